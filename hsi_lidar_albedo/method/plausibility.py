@@ -30,6 +30,7 @@ SHADING_LIMITS = (0.06, 4.0)  # of the best-lit surfaces, where the white panel 
 MAX_REFLECTANCE = 1.4  # whitened paper reaches about 1.2 in the blue
 MAX_SHARED_LINE = 0.12  # in log reflectance
 LINE_HALF_WIDTH_NM = 15.0
+OTHER_MATERIAL_COSINE = 0.97  # between two spectra
 
 
 def check_scan(scan: Scan, rig: Rig) -> None:
@@ -122,12 +123,12 @@ def check_white(cube: Cube, pixel_index: Array, reflectance: Array, wavelength_n
         return
     shading = at_laser[usable] / reflectance[some][usable]
     # Shadows may rightly have a light of their own.
-    best_lit = shading >= np.percentile(shading, 70)
-    recovered = (spectra[usable] / shading[:, None])[best_lit]
+    lit = shading / np.percentile(shading, 70)
+    recovered = spectra[usable] / shading[:, None]
     sign = (
         _wrong_level(shading)
-        or _brighter_than_white(recovered, cube.wavelength_nm)
-        or _shared_line(recovered, cube.wavelength_nm)
+        or _brighter_than_white(recovered[lit >= 1], cube.wavelength_nm)
+        or _shared_line(recovered[lit >= 0.5], lit[lit >= 0.5] >= 1, cube.wavelength_nm)
     )
     if sign:
         raise InputError(
@@ -170,7 +171,7 @@ def _brighter_than_white(recovered: Array, wavelength_nm: Array) -> str:
     return ""
 
 
-def _shared_line(recovered: Array, wavelength_nm: Array) -> str:
+def _shared_line(recovered: Array, best_lit: Array, wavelength_nm: Array) -> str:
     """Lamps and the air have narrow lines. They cancel only under the white's own light."""
     reach = round(LINE_HALF_WIDTH_NM * (len(wavelength_nm) - 1) / max(np.ptp(wavelength_nm), 1))
     if reach < 2 or len(wavelength_nm) <= 2 * reach:
@@ -178,11 +179,16 @@ def _shared_line(recovered: Array, wavelength_nm: Array) -> str:
     windows = np.lib.stride_tricks.sliding_window_view(recovered, 2 * reach + 1, axis=1)
     smooth = np.partition(windows, reach, axis=2)[..., reach]
     line = (recovered[:, reach:-reach] - smooth) / np.maximum(smooth, 0.05)
-    low, high = np.percentile(line, [25, 75], axis=0)
+    low, high = np.percentile(line[best_lit], [25, 75], axis=0)
     centre_nm = wavelength_nm[reach:-reach]
     shared = np.maximum(low, -high) * ((centre_nm > 425) & (centre_nm < 915))
-    if shared.max() <= MAX_SHARED_LINE:
+    band = shared.argmax()
+    if shared[band] <= MAX_SHARED_LINE:
         return ""
-    return (
-        f"nearly every surface shows a line of another light at {centre_nm[shared.argmax()]:.0f} nm"
-    )
+    # One material may fill the view and have a line of its own. A light's is on the others too.
+    usual = np.median(smooth[best_lit], axis=0)
+    lengths = np.linalg.norm(smooth, axis=1) * np.linalg.norm(usual)
+    others = smooth @ usual < OTHER_MATERIAL_COSINE * lengths
+    if others.sum() >= 5 and np.median(line[others, band]) / np.median(line[best_lit, band]) < 0.5:
+        return ""
+    return f"nearly every surface shows a line of another light at {centre_nm[band]:.0f} nm"

@@ -11,7 +11,10 @@ from hsi_lidar_albedo.method.plausibility import check_scan, check_white
 from hsi_lidar_albedo.method.rig import Pose, Rig
 from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.simulation import spectra
-from hsi_lidar_albedo.simulation.stage import camera_pose, iq_camera
+from hsi_lidar_albedo.simulation.materials import Material
+from hsi_lidar_albedo.simulation.render import simulate
+from hsi_lidar_albedo.simulation.shapes import sheet
+from hsi_lidar_albedo.simulation.stage import camera_pose, iq_camera, stage
 
 REAL = {
     "nebula_vls128/bag": "VLS128",
@@ -71,6 +74,19 @@ def check_white_times(name, factor):
     cube, pixel = simulated.cube, np.flatnonzero(simulated.truth.valid)
     white = (cube.white * factor(cube.wavelength_nm)).astype(np.float32)
     check_white(replace(cube, white=white), pixel, simulated.truth.reflectance.ravel()[pixel], 903)
+
+
+def test_a_line_in_the_one_paint_that_fills_the_view_is_not_a_stale_white():
+    lined = Material(0.5 - 0.15 * spectra.bump(600, 4))
+    red = Material(0.1 + 0.6 * spectra.edge(650, 20))
+    shapes = sheet((3, 0, 0), (4, 4), lined), sheet((2.9, 0, 0), (0.4, 0.4), red)
+    simulated = simulate(stage(*shapes, size=96))
+    cube, pixel = simulated.cube, np.flatnonzero(simulated.truth.valid)
+    reflectance = simulated.truth.reflectance.ravel()[pixel]
+    check_white(cube, pixel, reflectance, 903)
+    dip = 1 - 0.3 * spectra.sample(spectra.bump(600, 4), cube.wavelength_nm)
+    with pytest.raises(InputError, match="line of another light at 599"):
+        check_white(replace(cube, white=(cube.white / dip).astype("f4")), pixel, reflectance, 903)
 
 
 def change_of_light(taken, lit):
