@@ -1,13 +1,15 @@
 """Error on the simulator's family, and what each step of the default method buys.
 
-Usage: python benchmarks/family.py [--first-seed 200] [--seeds 2]
+Usage: python benchmarks/family.py [--first-seed 400] [--seeds 4]
 
-The method was tuned on seeds below 200. Each step is switched off by itself.
+The method was tuned on seeds below 400. Each step is switched off by itself.
 """
 
 import argparse
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import count
 from unittest.mock import patch
 
 import numpy as np
@@ -15,7 +17,7 @@ import numpy as np
 from hsi_lidar_albedo.method import surface
 from hsi_lidar_albedo.method.colour import ciede2000, lab
 from hsi_lidar_albedo.method.pipeline import densify, fuse
-from hsi_lidar_albedo.method.pooled import estimator, materials, shading
+from hsi_lidar_albedo.method.pooled import glints, materials, scene_fit, shading
 from hsi_lidar_albedo.method.result import trusted
 from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.settings import Settings
@@ -35,11 +37,15 @@ def slack(ties):
 
 WITHOUT = {
     "the second light": altered(
-        estimator, "lights_from_shadows", lambda x: replace(x, cast=0 * x.cast)
+        scene_fit, "lights_from_shadows", lambda x: replace(x, cast=0 * x.cast)
     ),
     "ring gains": altered(
-        estimator, "first_gains", lambda x: replace(x, log_gain=0 * x.log_gain, spread=1e-4)
+        scene_fit, "first_gains", lambda x: replace(x, log_gain=0 * x.log_gain, spread=1e-4)
     ),
+    "floors and corners": altered(
+        scene_fit, "find_relief", lambda x: replace(x, normal=0 * x.normal, occlusion=0 * x.doubt)
+    ),
+    "glints": patch.object(glints, "_CLEAR", 1e30),
     "curved facets": patch.object(
         surface, "bend_facets", lambda *given: np.zeros(given[3].max() + 1, bool)
     ),
@@ -61,29 +67,31 @@ def score(simulated, scan, method, change=None):
     return [error[truth.valid].mean(), error[truth.shadow].mean(), *shares]
 
 
+def scores_of(name, seed):
+    """Rows for `paper`, `pooled` and each step left out."""
+    simulated = simulate(make_scene(name, seed))
+    scan = accumulate(simulated.sweeps, simulated.rig)
+    pooled = [score(simulated, scan, "pooled", change) for change in (None, *WITHOUT.values())]
+    return [score(simulated, scan, "paper"), *pooled]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-seed", type=int, default=200)
-    parser.add_argument("--seeds", type=int, default=2, help="for each kind of scene")
+    parser.add_argument("--first-seed", type=int, default=400)
+    parser.add_argument("--seeds", type=int, default=4, help="for each kind of scene")
     arguments = parser.parse_args()
-    scores = {way: [] for way in ("paper", "pooled", *WITHOUT)}
+    names = np.repeat(FAMILY, arguments.seeds)
+    with ProcessPoolExecutor() as pool:
+        scores = np.array(list(pool.map(scores_of, names.tolist(), count(arguments.first_seed))))
     print("scene: paper's image, shadow | pooled image, shadow, % within bound, % trusted")
-    for index, name in enumerate(FAMILY):
-        for seed in arguments.first_seed + arguments.seeds * index + np.arange(arguments.seeds):
-            simulated = simulate(make_scene(name, int(seed)))
-            scan = accumulate(simulated.sweeps, simulated.rig)
-            for way, rows in scores.items():
-                rows.append(
-                    score(
-                        simulated, scan, "paper" if way == "paper" else "pooled", WITHOUT.get(way)
-                    )
-                )
-        paper, pooled = (
-            np.mean(scores[way][-arguments.seeds :], axis=0) for way in ("paper", "pooled")
-        )
-        print(f"{name}: {paper[:2].round(2)} | {pooled.round(2)}", flush=True)
-    for way, rows in scores.items():
-        print(f"{'without ' * (way in WITHOUT)}{way}: {np.mean(rows, axis=0).round(2)}")
+    for name in FAMILY:
+        paper, pooled, *_ = scores[names == name].mean(axis=0)
+        print(f"{name}: {paper[:2].round(2)} | {pooled.round(2)}")
+    ways = "paper", "pooled", *(f"without {step}" for step in WITHOUT)
+    for way, row in zip(ways, scores.mean(axis=0), strict=True):
+        print(f"{way}: {row.round(2)}")
+    print("each scene's error over paper's:", np.sort(scores[:, 1, 0] / scores[:, 0, 0]).round(2))
+    print("each scene's % within bound:", np.sort(scores[:, 1, 2]).round(1))
 
 
 if __name__ == "__main__":

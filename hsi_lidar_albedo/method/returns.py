@@ -24,8 +24,11 @@ class Returns:
     pixel: Array  # row-major
     reflectance: Array  # at the laser's wavelength
     averaged: Array  # how many returns the cell holds
+    xyz_m: Array  # in the camera's frame
+    normal: Array  # likewise
     cos_incidence: Array
     cos_error: Array
+    roughness_m2: Array
     on_edge: Array
     facet: Array
     laser: Array
@@ -68,8 +71,11 @@ def usable_returns(
         pixel[cell],
         reflectance.astype(np.float64),
         scan.returns[cell],
+        rig.camera_from_lidar.apply(xyz_m),
+        surface.normal.take(cell, axis=0) @ rig.camera_from_lidar.rotation.T,
         cosine,
         surface.cos_error[cell],
+        surface.roughness_m2[cell],
         surface.on_edge[cell],
         surface.facet[cell],
         surface.laser[cell],

@@ -26,6 +26,7 @@ class Surface:
     normal: Array  # (n, 3) float32, towards the LiDAR
     cos_incidence: Array  # (n,) float32
     cos_error: Array  # (n,) float32: relative standard error of `cos_incidence`
+    roughness_m2: Array  # (n,) float32: the variance of range about its facet, less the noise
     on_edge: Array  # (n,) bool: the beam may have hit two surfaces
     facet: Array  # (n,) cells with one number share a plane
     laser: Array  # (n,) the ring, counted from the lowest in view; -1 if the LiDAR has no rings
@@ -40,7 +41,6 @@ def fit_surface(scan: Scan) -> Surface:
     azimuth, elevation, range_m = polar_of(scan.xyz_m)
     row, in_rings = rows_of(elevation, scan.ring)
     order = np.argsort(row * 8.0 + azimuth, kind="stable")
-    laser = row if in_rings else np.full(len(row), -1)
     row, azimuth, elevation, range_m, returns = (
         values[order] for values in (row, azimuth, elevation, range_m, scan.returns)
     )
@@ -73,9 +73,20 @@ def fit_surface(scan: Scan) -> Surface:
     on_edge = _edges(row, azimuth, elevation, range_m, facet, noise_m)
     back = np.empty_like(order)
     back[order] = np.arange(len(order))
-    in_order = xyz_m, normal, cosine, cos_error.astype(np.float32), on_edge, facet
-    xyz_m, normal, cosine, cos_error, on_edge, facet = (a.take(back, axis=0) for a in in_order)
-    return Surface(xyz_m, normal, cosine, cos_error, on_edge, facet, laser)
+    roughness_m2 = _roughness_m2(_miss_m(range_m, xyz_m), noise_m**2 / returns, row, facet)
+    scalars = (values.astype(np.float32) for values in (cosine, cos_error, roughness_m2))
+    in_order = xyz_m, normal, *scalars, on_edge, facet, row if in_rings else np.full(len(row), -1)
+    return Surface(*(values.take(back, axis=0) for values in in_order))
+
+
+def _miss_m(range_m: Array, fitted_m: Array) -> Array:
+    return np.asarray(range_m - np.sqrt(np.einsum("ij,ij->i", fitted_m, fitted_m)))
+
+
+def _roughness_m2(miss_m: Array, noise_m2: Array, row: Array, facet: Array) -> Array:
+    """From steps along the ring, which a road's camber and a laser's offset do not change."""
+    excess_m2 = (np.diff(miss_m) ** 2 - noise_m2[1:] - noise_m2[:-1]) / 2
+    return np.append(excess_m2 * ((np.diff(row) == 0) & (np.diff(facet) == 0)), 0)
 
 
 def _rings_in_facets(facet: Array, row: Array) -> Array:
@@ -87,7 +98,7 @@ def _ring_offsets_m(
     row: Array, range_m: Array, fitted_m: Array, rings: Array
 ) -> tuple[Array, Array]:
     """Each laser's ranges are off by a little, which surfaces that span many rings reveal."""
-    miss_m = range_m - np.sqrt(np.einsum("ij,ij->i", fitted_m, fitted_m))
+    miss_m = _miss_m(range_m, fitted_m)
     weight = (rings >= 12) & (np.abs(miss_m) > 1e-5)
     cells = np.bincount(row, weight)
     return (np.bincount(row, miss_m * weight) / (cells + 5)).astype(np.float32), cells > 30

@@ -16,6 +16,7 @@ from hsi_lidar_albedo.simulation import pigments, spectra, variations
 from hsi_lidar_albedo.simulation.materials import Material, Texture, matte
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scene import Ambient, Lamp
+from hsi_lidar_albedo.simulation.scenes import make_scene
 from hsi_lidar_albedo.simulation.shapes import ball, sheet
 from hsi_lidar_albedo.simulation.stage import stage
 
@@ -46,7 +47,7 @@ def test_the_bound_holds_for_most_pixels_of_varied_scenes():
         inside.append(
             (error(result.albedo, simulated) <= result.uncertainty)[simulated.truth.valid].mean()
         )
-    assert 0.88 < np.mean(inside) < 0.995
+    assert 0.9 < np.mean(inside) < 0.99
 
 
 def test_a_shadow_lit_by_the_sky_does_not_turn_blue():
@@ -121,6 +122,38 @@ def test_a_highlight_is_flagged_as_glossy():
     assert (~trusted(status))[shine].mean() > 0.7
     assert (status[shine] == Status.GLOSSY).mean() > 0.5
     assert (status[~shine] == Status.GLOSSY).mean() < 0.02
+
+
+@pytest.mark.parametrize("shininess", [15, 60])
+def test_a_glint_towards_the_lidar_is_not_taken_for_albedo(shininess):
+    wall = sheet((3, 0, 0), (4, 4), Material(spectra.grey(0.3), gloss=0.3, shininess=shininess))
+    simulated = simulate(stage(wall, size=192))
+    centre = np.s_[76:116, 76:116]
+    assert np.median(measured(simulated, method="paper").albedo[centre]) > 0.5
+    result = measured(simulated)
+    assert np.median(result.albedo[centre]) == pytest.approx(0.3, rel=0.1)
+    assert np.median(result.points.reflectance) == pytest.approx(0.3, rel=0.1)
+
+
+def test_a_pale_patch_that_faces_the_lidar_is_not_taken_for_a_glint():
+    rings = [
+        sheet((3 - 0.001 * n, 0, 0), (2 - 0.3 * n,) * 2, matte(0.3 + 0.05 * n)) for n in range(7)
+    ]
+    simulated = simulate(stage(*rings, size=192))
+    assert np.median(measured(simulated).albedo[90:102, 90:102]) == pytest.approx(0.6, rel=0.04)
+
+
+def test_a_panel_in_the_scene_fixes_the_second_lights_level():
+    """The capture's own white was taken in the open, with more sky than any wall gets."""
+    scene = variations.with_white_panel(make_scene("yard", 41, 192))
+    simulated, region = simulate(scene), variations.white_panel_region(scene)
+    in_the_open, in_view = (
+        np.median(
+            error(measured(simulated, white_regions=r).albedo, simulated)[simulated.truth.valid]
+        )
+        for r in ("", region)
+    )
+    assert in_view < 0.6 * in_the_open
 
 
 def test_a_thing_between_the_rings_is_flagged_as_far():

@@ -3,11 +3,12 @@ checks are what anyone would expect of a street."""
 
 import numpy as np
 import pytest
-from real_street import BAG, CONCRETE, PAINT, ROAD, render_street
+from real_street import BAG, CONCRETE, FOLIAGE, PAINT, ROAD, render_street
 
 from hsi_lidar_albedo.cli.main import main
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.method.colour import luminance
+from hsi_lidar_albedo.method.result import trusted
 
 
 @pytest.fixture(scope="module")
@@ -43,3 +44,7 @@ def test_a_real_recording_gives_a_streets_reflectances(shared, street, method):
     assert lightness(result.albedo, shaded) == pytest.approx(
         lightness(result.albedo, lit), rel=0.15
     )
+    if method == "pooled":  # grass at a grazing angle reads several times too bright
+        grass = (kind == FOLIAGE) & (np.arange(len(kind))[:, None] > 0.6 * len(kind))
+        assert trusted(result.status)[grass].mean() < 0.25
+        assert trusted(result.status)[kind == ROAD].mean() > 0.85

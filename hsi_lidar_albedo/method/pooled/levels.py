@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.method.pooled.groups import mean_by
 from hsi_lidar_albedo.method.pooled.materials import Materials
 from hsi_lidar_albedo.method.pooled.network import Hypothesis, Ties, blend, likelihood
 from hsi_lidar_albedo.method.pooled.readings import Measured
@@ -60,7 +61,8 @@ def find_levels(
     mean = first / np.maximum(mass, 1e-9)
     variance = (second - mean * first + 0.02**2) / (mass + 0.05) + _MIN_SPREAD**2
     share = np.sqrt(mass) / np.maximum(np.sqrt(mass).sum(axis=1, keepdims=True), 1.0)
-    return Levels(share, mean, variance + 2 * texture.variance[:, None])
+    textured = mean_by(material, texture.variance[chosen], weight, rows)
+    return Levels(share, mean, variance + 2 * textured[:, None])
 
 
 def _hills(density: Array) -> Array:

@@ -1,8 +1,8 @@
 """What neighbouring superpixels say of each other's shading.
 
-Between two materials the shading usually carries on. Within one, a change of brightness is either
-shading or texture: the LiDAR shows which is usual for that material, and a second light tells too,
-since only shading changes the light's colour.
+Between two materials on one surface the shading usually carries on. Within one, a change of
+brightness is shading or texture: the LiDAR shows which is usual there, and a second light tells
+too, since only shading changes the light's colour.
 """
 
 from dataclasses import dataclass
@@ -11,15 +11,24 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.pooled.likeness import Likeness, compare
-from hsi_lidar_albedo.method.pooled.materials import Materials
-from hsi_lidar_albedo.method.pooled.network import Hypothesis, Ties, blend, likelihood, solve
+from hsi_lidar_albedo.method.pooled.network import (
+    Hypothesis,
+    Ties,
+    alike_within,
+    blend,
+    likelihood,
+    solve,
+)
+from hsi_lidar_albedo.method.pooled.relief import Relief, depth_edges
 from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
 from hsi_lidar_albedo.method.pooled.texture import LARGE_STEP, Texture
 
 # Steps are natural logarithms of brightness, between neighbours.
 _EVEN_PAINT, _PLAIN, _SMOOTH_SHADING, _SMALL_STEP, _ANY_STEP = 0.003, 0.008, 0.012, 0.08, 0.8
-_SHADING_CARRIES_ON = 0.8
-_TREND_BLOCKS = 4
+_ON_A_PLANE, _ELSEWHERE = 0.93, 0.8  # the chance that shading carries on across a border
+_TWO_THINGS = 0.6  # the chance that like spectra on both sides of a depth edge are two paints
+_CREASE_RAD = 0.3
+_TREND_BLOCKS, _FLAT_TREND_BLOCKS = 4, 16
 _LINKS_PER_BORDER = 20  # all the links along a border are right or wrong together
 
 
@@ -33,9 +42,11 @@ class Links:
     solid: Array  # both ends are
     trend: Array  # the part of the step that the gradient over a wide area explains
     activity: Array  # the mean squared step around it, less the trend
+    carries_on: Array  # the chance that the shading does, if the link crosses a border
+    apart: Array  # the chance that its ends are different things, though alike
 
 
-def link(superpixels: Superpixels, pairs: Array, cast: Array) -> Links:
+def link(superpixels: Superpixels, pairs: Array, relief: Relief, cast: Array) -> Links:
     casts = np.tile(cast, (len(superpixels.pixels), 1))
     fit = compare(superpixels.spectrum, superpixels.variance, superpixels.brightness, casts, pairs)
     alike = 1 / (1 + (np.maximum(fit.misfit, 0) / 3.5) ** 10)
@@ -43,25 +54,26 @@ def link(superpixels: Superpixels, pairs: Array, cast: Array) -> Links:
     step = -np.log(fit.scale)
     solid = superpixels.solid[first] & superpixels.solid[second]
     inside = solid & (alike > 0.5)
-    trend = _trend(superpixels, first, second, step, inside)
+    flat = (relief.plane[first] == relief.plane[second]) & (relief.plane[first] >= 0)
+    turn = ((relief.normal[first] - relief.normal[second]) ** 2).sum(axis=1)
+    crease = turn / (turn + relief.doubt[first] ** 2 + relief.doubt[second] ** 2 + _CREASE_RAD**2)
+    gap = ~flat & depth_edges(relief.xyz_m, pairs)
+    carries_on = np.where(flat, _ON_A_PLANE, _ELSEWHERE * (1 - 0.8 * crease) * (1 - 0.8 * gap))
+    trend = _trend(superpixels, first, second, step, inside, flat)
     activity = _activity(first, second, step - trend, inside, len(superpixels.pixels))
-    return Links(first, second, fit, step, alike, solid, trend, activity)
+    return Links(
+        first, second, fit, step, alike, solid, trend, activity, carries_on, _TWO_THINGS * gap
+    )
 
 
 def _trend(
-    superpixels: Superpixels, first: Array, second: Array, step: Array, inside: Array
+    superpixels: Superpixels, first: Array, second: Array, step: Array, inside: Array, flat: Array
 ) -> Array:
     """Texture averages out over a wide area, and the fall-off of the light does not."""
     n, offset = len(superpixels.pixels), superpixels.centre[first] - superpixels.centre[second]
     joined = np.flatnonzero(inside & (step < LARGE_STEP))
-    ties = [
-        Ties(
-            first[joined],
-            second[joined],
-            np.zeros(len(joined)),
-            np.full(len(joined), 1 / _TREND_BLOCKS**2),
-        )
-    ]
+    reach = np.where(flat[joined], _FLAT_TREND_BLOCKS, _TREND_BLOCKS)
+    ties = [alike_within(first[joined], second[joined], reach)]
     ends, trend = np.r_[first[joined], second[joined]], np.zeros(len(step))
     for along in offset.T:
         weight = np.bincount(ends, np.tile(along[joined] ** 2, 2), n) + 1e-3
@@ -82,28 +94,27 @@ def _activity(first: Array, second: Array, detail: Array, inside: Array, count: 
 def shading_steps(
     links: Links,
     superpixels: Superpixels,
-    materials: Materials,
     texture: Texture,
     relative_shading: Array,
 ) -> list[Hypothesis]:
     """For the step in log shading along each link: it is shading, texture, a border, or unknown."""
-    step, material = links.step, materials.of[links.first]
+    step, own = links.step, links.first
     noise = (superpixels.brightness_error**2)[np.array([links.first, links.second])].sum(axis=0)
     busy = links.activity / (links.activity + _PLAIN**2 + noise)
-    textured = texture.share[material, 0] * busy**2
-    chance = np.where(step > LARGE_STEP, texture.share[material, 1], textured)
+    textured = texture.share[own, 0] * busy**2
+    chance = np.where(step > LARGE_STEP, texture.share[own, 1], textured)
     chance = np.where(links.solid, chance, np.maximum(chance, 0.5 * (step > _SMALL_STEP)))
     chance = _after_light_colour(chance, links, relative_shading[links.first])
     small = np.minimum(np.abs(step), _SMALL_STEP) ** 2
     paint = _EVEN_PAINT**2 + noise + 0.3 * textured * small + (0.01 * step) ** 2
-    paint += 2 * np.minimum(texture.variance[material], links.activity)
+    paint += 2 * np.minimum(texture.variance[own], links.activity)
     smooth = _SMOOTH_SHADING**2 + links.trend**2
-    border = 1 - links.alike
-    unknown = border * (1 - _SHADING_CARRIES_ON) + 0.05 * np.minimum(step, 0.5) ** 2
+    alike, border = links.alike * (1 - links.apart), (1 - links.alike) * links.carries_on
+    unknown = 1 - alike - border + 0.05 * np.minimum(step, 0.5) ** 2
     return [
-        Hypothesis(links.alike * (1 - chance), step, paint),
-        Hypothesis(links.alike * chance, links.trend, smooth + 0.2 * (1.05 - textured) * small),
-        Hypothesis(border * _SHADING_CARRIES_ON, links.trend, 2.5 * smooth),
+        Hypothesis(alike * (1 - chance), step, paint),
+        Hypothesis(alike * chance, links.trend, smooth + 0.2 * (1.05 - textured) * small),
+        Hypothesis(border, links.trend, 2.5 * smooth),
         Hypothesis(unknown, 0.0, _ANY_STEP**2),
     ]
 

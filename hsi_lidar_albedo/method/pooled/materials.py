@@ -6,6 +6,7 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
 from hsi_lidar_albedo.method.pooled.channels import LASER
+from hsi_lidar_albedo.method.pooled.groups import sum_by
 from hsi_lidar_albedo.method.pooled.likeness import Likeness, compare, fit_spectrum
 from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
 from hsi_lidar_albedo.threads import map_chunks
@@ -74,11 +75,6 @@ def find_materials(superpixels: Superpixels, cast: Array) -> Materials:
     fit = _fit(superpixels, cast, of, reference, reference_variance, level)
     laser = _laser_values(superpixels, of, fit, reference, reference_variance)
     return Materials(of, sure, reference, fit, *laser)
-
-
-def sum_by(group: Array, values: Array, groups: int) -> Array:
-    """`np.bincount` for the columns of `values`."""
-    return np.column_stack([np.bincount(group, column, groups) for column in values.T])
 
 
 def _fit(

@@ -1,12 +1,14 @@
 """Each superpixel's albedo, and how the detail inside it becomes albedo."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
+from hsi_lidar_albedo.method.pooled.groups import sum_by
 from hsi_lidar_albedo.method.pooled.links import Links
-from hsi_lidar_albedo.method.pooled.materials import Materials, sum_by
+from hsi_lidar_albedo.method.pooled.materials import Materials
 from hsi_lidar_albedo.method.pooled.noise import CameraNoise
 from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
 from hsi_lidar_albedo.threads import map_chunks
@@ -21,7 +23,13 @@ class Palette:
     light: Array  # (n, 3)
     texture: Array  # (n,) the share of a difference in brightness that is albedo
     colour_detail: Array  # (n,) the share of a difference in colour that is not noise
-    detail_variance: Array  # (n,) of log albedo, from not knowing texture from shading
+
+
+class ColourNoise(NamedTuple):
+    """Variances (n, 3) of albedo, from the camera."""
+
+    of_mean: Array
+    of_pixel: Array  # as much of it as is kept for detail
 
 
 def mix_palette(
@@ -33,8 +41,8 @@ def mix_palette(
     image: Array,
     shading: Array,
     tint: Array,
-) -> tuple[Palette, Array]:
-    """`tint` (n, k) is the light's colour. Also gives the variance (n, 3) of each albedo."""
+) -> tuple[Palette, ColourNoise]:
+    """`tint` (n, k) is the light's colour."""
     # The broad bands give the tint's small correction; the photograph keeps full precision.
     untinted = superpixels.rgb + (superpixels.spectrum * (1 / tint - 1)) @ rgb_from_bands
     variance = superpixels.variance / tint**2 @ rgb_from_bands**2
@@ -50,9 +58,10 @@ def mix_palette(
     expected = pixel_variance.sum(axis=1, keepdims=True) * [0.6, 1.0]
     detail = 1 - expected / np.maximum(scatter, expected)
     texture = _texture_share(superpixels, links, albedo) * detail[:, 0]
-    contrast = scatter[:, 0] * detail[:, 0] / ((superpixels.rgb**2).sum(axis=1) + 1e-12)
-    palette = Palette(albedo, superpixels.rgb, light, texture, detail[:, 1], 0.25 * contrast)
-    return palette, variance / shading[:, None] ** 2
+    kept = ColourNoise(
+        variance / shading[:, None] ** 2, pixel_variance * (detail[:, 1:] / light) ** 2
+    )
+    return Palette(albedo, superpixels.rgb, light, texture, detail[:, 1]), kept
 
 
 def _pool_colours(

@@ -4,7 +4,7 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.cube import Cube
-from hsi_lidar_albedo.method.light import panel_light, white_regions
+from hsi_lidar_albedo.method.light import Region, panel_light, white_regions
 from hsi_lidar_albedo.method.pooled.channels import LASER
 from hsi_lidar_albedo.method.pooled.second_light import Lights
 from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
@@ -12,6 +12,19 @@ from hsi_lidar_albedo.settings import Settings
 
 _MIN_TINT = 0.01  # root mean square; under this, the panels show one light
 _SHADOW = 0.6
+
+
+def reference_panel(cube: Cube, settings: Settings, superpixels: Superpixels) -> Array:
+    """The superpixels of the brightest white region; none if the white was taken out of view."""
+    panels = [_inside(region, superpixels) for region in white_regions(cube, settings)]
+    return max(
+        panels, key=lambda own: superpixels.brightness[own].max(initial=0), default=np.zeros(0, int)
+    )
+
+
+def _inside(region: Region, superpixels: Superpixels) -> Array:
+    labels = np.unique(superpixels.label[region])
+    return np.asarray(labels[superpixels.solid[labels]])
 
 
 def lights_from_panels(
@@ -39,8 +52,7 @@ def lights_from_panels(
     local = nearness @ surplus / nearness.sum(axis=1)
     panel = np.full(len(local), np.nan)
     for region, value in zip(regions, mix, strict=True):
-        labels = superpixels.label[region]
-        panel[labels[superpixels.solid[labels]]] = value
+        panel[_inside(region, superpixels)] = value
     if in_shadow:
         return Lights(cast, local, 1.5 * float(mix.max()), panel_mix=panel)
     return Lights(cast, 1.0, float(mix.max()), even_mix=local, panel_mix=panel)

@@ -26,8 +26,8 @@ class Readings:
     reflectance: Array
     relative_variance: Array
     absolute_variance: Array
-    facet: Array
     cos_incidence: Array
+    roughness_m2: Array
 
     def variance(self, expected: Array) -> Array:
         """Relative to the reflectance that is expected, so that low readings weigh no more."""
@@ -79,8 +79,8 @@ def pool_returns(returns: Returns, superpixels: Superpixels, beam_px: int) -> Re
         np.bincount(group, weight**2 * (relative / returns.averaged + doubt * cells[group]))
         + _FLOOR**2,
         np.bincount(group, weight**2 * absolute * per_count),
-        returns.facet[first],
         returns.cos_incidence[first],
+        np.bincount(group, weight * returns.roughness_m2),
     )
 
 

@@ -9,12 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.method.pooled.groups import mean_by
 from hsi_lidar_albedo.method.pooled.network import Ties, solve
 from hsi_lidar_albedo.method.pooled.readings import Readings, measured_alone
 
 _USUAL_SPREAD = 0.08  # where the rings are too far apart to tell
 _NO_SPREAD = 1e-4
 _GRAZING_SPREAD = 0.02
+_MOST_SIGMAS = 4.0
+_RING_ERROR = 0.015  # relative: what one ring's readings of one surface share, besides its gain
 _DRIFT_REACH = 10  # rings
 
 
@@ -45,6 +48,21 @@ class Gains:
         seen, rings = self.seen.sum(), 2 ** np.ceil(np.log2(len(self.seen)))
         return float(self.spread * np.sqrt(rings - seen + 0.5) / max(seen, np.sqrt(rings)))
 
+    def level_variances(
+        self, group: Array, readings: Readings, variance: Array, groups: int
+    ) -> tuple[Array, Array]:
+        """Of each group's log reflectance: from the gains, and from its readings' own `variance`.
+
+        A ring's gain is known only as far as the ring shares some group with other rings.
+        """
+        rings = len(self.seen)
+        summed = np.bincount(group * rings + readings.gain // 2, 1 / variance, groups * rings)
+        weight = (summed / (1 + summed * _RING_ERROR**2)).reshape(groups, rings)
+        total = weight.sum(axis=1) + 1
+        share, mean = weight / total[:, None], self.seen / (self.seen.sum() * self.mean_error)
+        precision = np.diag(weight.sum(axis=0) + self.spread**-2) + np.outer(mean, mean)
+        return (share * np.linalg.solve(precision - weight.T @ share, share.T).T).sum(1), 1 / total
+
     def grazing_ties(self, first_unknown: int) -> Ties:
         ring = first_unknown + np.arange(0, len(self.log_gain), 2)
         variance = np.full(len(ring), (_GRAZING_SPREAD * (len(ring) > 1) + _NO_SPREAD) ** 2)
@@ -70,10 +88,15 @@ def first_gains(readings: Readings, superpixels: int) -> Gains:
     )
     weight = np.bincount(ties.first, 1 / ties.variance, len(none))
     compared = weight > 1 / 0.03**2
-    steps = np.bincount(ties.first, ties.difference / ties.variance, len(none))[compared]
-    spread = _USUAL_SPREAD
-    if len(steps) > 8:
-        spread = max(float(np.sqrt(np.mean((steps / weight[compared]) ** 2) / 2)), _NO_SPREAD)
+    step = mean_by(ties.first, ties.difference, 1 / ties.variance, len(none))
+    # A ring that skims a crease or an edge differs from the next by far more than any two gains.
+    spread, most = _USUAL_SPREAD, _MOST_SIGMAS * np.sqrt(2) * _USUAL_SPREAD
+    if compared.sum() > 8:
+        most = _MOST_SIGMAS * 1.4826 * np.median(np.abs(step[compared]))
+        kept = step[compared & (np.abs(step) <= most)]
+        spread = max(float(np.sqrt(np.mean(kept**2) / 2)), _NO_SPREAD)
+    skims = (np.abs(step) > most + 2 / np.sqrt(weight + 1e-9))[ties.first]
+    ties = ties._replace(variance=ties.variance + 1e3 * skims)
     unknown = Gains(none, spread, seen)
     log_gain = solve([ties, unknown.grazing_ties(0)], *unknown.prior, none, 1e-4)
     return Gains(unknown.without_drift(log_gain), spread, seen)

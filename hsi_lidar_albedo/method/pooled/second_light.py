@@ -1,31 +1,36 @@
 """The spectrum of a second light, such as the sky or a wall, from shadows.
 
 Relative to the white reference, the light on a surface is `shading * (1 + mix * cast)`. `shading`
-is its level at the laser's wavelength, where `cast` is zero. The second light is about equally
-strong everywhere, so `mix` is near `lit / shading - 1`: zero in full light, large in shadow.
+is its level at the laser's wavelength, where `cast` is zero. `mix` is `strength / shading - 1`,
+where `strength` is the second light's, and 1 at the white panel: zero in full light, large in
+shadow. A shadow's edge shows `strength * contrast`, where `contrast` is `cast / (1 - cast)`.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from hsi_lidar_albedo.arrays import Array, kernel
+from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.pooled.channels import LASER
-from hsi_lidar_albedo.method.pooled.readings import Measured, Readings
+from hsi_lidar_albedo.method.pooled.readings import Measured
+from hsi_lidar_albedo.method.pooled.relief import Relief
+from hsi_lidar_albedo.method.pooled.shadow_pairs import shadow_pairs
+from hsi_lidar_albedo.method.pooled.strength_law import fit_law, law_terms
 from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
 
-_REACH_BLOCKS = 7
-_MIN_CONTRAST = np.log(1.35)
 _MIN_VOTE, _MIN_SHARE = 1.5, 0.25
 _INFRARED_REACH_NM = 125.0
 _MAX_CAST = 0.6  # beyond this, the second light would be most of the white reference
-_CURVED_READINGS = 150  # a facet with fewer is a piece of something curved
+_MAX_CONTRAST = _MAX_CAST / (1 - _MAX_CAST)
+_LAW_SPREAD = np.array([1.0, 0.1, 0.6])
+_STRENGTH_SCATTER, _INDEPENDENT_PAIRS = 0.15, 40
 
 
 @dataclass(frozen=True, eq=False)
 class Lights:
     cast: Array  # (k,) all zero under one light
-    lit: Array | float = 1.0  # the shading at which the light has the white reference's colour
+    strength: Array | float = 1.0  # of the second light, as far as the scene's shape tells
     max_mix: float = 0.0  # in full shadow
     known: bool = True  # False where the scene gave no evidence either way
     even_mix: Array | None = None  # for each superpixel, where the mix does not follow shading
@@ -34,58 +39,77 @@ class Lights:
     def usual_mix(self, shading: Array) -> Array:
         if self.even_mix is not None:
             return self.even_mix
-        return np.asarray(np.minimum(self.lit / shading - 1, self.max_mix))
+        return np.asarray(np.minimum(self.strength / shading - 1, self.max_mix))
+
+
+class _Agreement(NamedTuple):
+    contrast: Array  # (k,)
+    support: Array  # each pair's vote, if it agrees
+    strength: Array  # each pair's multiple of the contrast
+    strength_variance: Array
+
+
+def most_mix(cast: Array) -> float:
+    """With much more, the light would be negative in some band."""
+    return 0.9 / max(-float(cast.min()), 1e-9)
 
 
 def lights_from_shadows(
-    superpixels: Superpixels, readings: Readings, measured: Measured, offset_nm: Array
+    superpixels: Superpixels, relief: Relief, measured: Measured, offset_nm: Array, panel: Array
 ) -> Lights:
-    """From pairs that the LiDAR finds alike, and the camera finds unequally lit.
+    """`offset_nm` is each broad band's distance from the laser.
 
-    `offset_nm` is each broad band's distance from the laser.
+    `panel` lists the white panel's superpixels. One out of view is taken to stand upright and free.
     """
     spectrum, variance = superpixels.spectrum, superpixels.variance
     unknown = Lights(np.zeros(spectrum.shape[1]), known=False)
     # The laser's own band is too noisy in a deep shadow, so the bands around it stand in.
     precision = 1 / np.median(variance, axis=0)
     share = precision * (np.abs(offset_nm) < _INFRARED_REACH_NM)
-    infrared, infrared_variance = (
-        spectrum @ share / share.sum(),
-        variance @ (share / share.sum()) ** 2,
-    )
-    usable = (
-        superpixels.solid & (measured.variance < 0.15**2) & (infrared**2 > 36 * infrared_variance)
-    )
-    usable &= infrared > 0
+    share /= share.sum()
+    infrared, infrared_variance = spectrum @ share, variance @ share**2
+    usable = superpixels.solid & (measured.variance < 0.15**2)
+    usable &= infrared > 6 * np.sqrt(infrared_variance)
     if not usable.any():
         return unknown
     infrared = np.where(usable, infrared, 1)
     shading = infrared / np.exp(measured.log_reflectance)
     darkest, brightest = np.percentile(shading[usable], [0.5, 98])
     lit = float(np.clip(1, brightest / 1.5, brightest / 0.5))
-    surface = np.full(len(usable), -1)
-    flat = np.bincount(readings.facet)[readings.facet] > _CURVED_READINGS
-    surface[readings.superpixel[flat]] = readings.facet[flat]
-    clear = np.maximum(spectrum, np.sqrt(variance))
-    dark, bright = _across_shadows(
-        superpixels.slots, superpixels.block, usable, surface, np.log(infrared), np.log(clear),
-        measured.log_reflectance, measured.variance,
-    ).T  # fmt: skip
+    dark, bright, vote = shadow_pairs(superpixels, relief, measured, infrared, usable)
 
     level = (infrared[dark] / infrared[bright])[:, None]
-    ratio = spectrum[dark] / clear[bright] / level
-    ratio_variance = (variance[dark] / level**2 + variance[bright]) / clear[bright] ** 2
+    clear = np.maximum(spectrum[bright], np.sqrt(variance[bright]))
+    ratio = spectrum[dark] / clear / level
+    ratio_variance = (variance[dark] / level**2 + variance[bright]) / clear**2
     ratio_variance += (infrared_variance / infrared**2)[dark, None] + 0.003**2
-    mix_bright = (lit / shading[bright] - 1)[:, None]
-    mix_dark = (mix_bright + 1) / level - 1
-    lever = np.maximum(mix_dark - ratio * mix_bright, 0.2 * (mix_dark - mix_bright))
-    # Two surfaces that meet may just as well be two paints, and a deep shadow says the most.
-    vote = np.log(level[:, 0].clip(1 / 6)) ** 2 * np.where(surface[dark] == surface[bright], 1, 0.1)
-    cast = _consensus((ratio - 1) / lever, ratio_variance / lever**2, vote)
-    if cast is None or np.abs(cast).max() > _MAX_CAST:
+    lever = np.maximum(1 / level - ratio, 0.2 * (1 / level - 1)) * lit / shading[bright, None]
+    agreed = _consensus((ratio - 1) / lever, ratio_variance / lever**2, vote)
+    if agreed is None:
+        return unknown
+
+    terms = law_terms(relief)
+    doubt = (
+        agreed.strength_variance
+        + _STRENGTH_SCATTER**2
+        + (0.3 * relief.doubt[dark].clip(max=1)) ** 2
+    )
+    say = agreed.support * min(1, _INDEPENDENT_PAIRS / agreed.support.sum())
+    law = fit_law(terms[dark], agreed.strength, doubt, say, _LAW_SPREAD)
+    at_panel = terms[panel].mean(axis=0) @ law if len(panel) else law[0]
+    contrast = agreed.contrast * np.exp(at_panel)
+    cast = contrast / np.maximum(1 + contrast, 0.1)
+    if np.abs(cast).max() > _MAX_CAST:
         return unknown
     cast = _zero_at_laser(cast, offset_nm, precision)
-    return Lights(cast, lit, min(max(lit / darkest - 1, 0.5), 0.9 / max(-cast.min(), 1e-9)))
+    panel_mix = np.full(len(usable), np.nan)
+    panel_mix[panel] = 0
+    return Lights(
+        cast,
+        strength=lit * np.exp(terms @ law - at_panel),
+        max_mix=min(max(lit / darkest - 1, 0.5), most_mix(cast)),
+        panel_mix=panel_mix,
+    )
 
 
 def _zero_at_laser(cast: Array, offset_nm: Array, precision: Array) -> Array:
@@ -95,84 +119,34 @@ def _zero_at_laser(cast: Array, offset_nm: Array, precision: Array) -> Array:
     return np.where(np.arange(len(cast)) == LASER, 0, cast - at_laser)
 
 
-def _consensus(casts: Array, variance: Array, vote: Array) -> Array | None:
-    """The cast that wins the vote, if one does. It is zero if it is lost in the noise."""
-
-    possible = (np.abs(casts) - 2 * np.sqrt(variance)).max(axis=1) < 2 * _MAX_CAST
-    casts, variance, vote = casts[possible], variance[possible], vote[possible]
-
-    def misfit(cast: Array) -> Array:
-        """Per band. The second light may be stronger or weaker at each pair."""
-        weight = 1 / (variance + 0.08**2 * np.mean(cast**2))
-        scale = (casts * weight) @ cast / (weight @ cast**2 + 1e-12)
-        return np.asarray((weight * (casts - scale.clip(0.4, 2)[:, None] * cast) ** 2).mean(axis=1))
-
+def _consensus(contrasts: Array, variance: Array, vote: Array) -> _Agreement | None:
+    """The contrast that wins the vote, if one does. It is zero if it is lost in the noise."""
+    vote = vote * ((np.abs(contrasts) - 2 * np.sqrt(variance)).max(axis=1) < 1.6 * _MAX_CONTRAST)
     if vote.sum() < _MIN_VOTE:
         return None
-    say = np.cumsum(vote / (variance.mean(axis=1) + 0.02**2))
-    trials = casts[np.searchsorted(say, np.linspace(0.02, 0.98, 24) * say[-1])]
-    cast = max(trials, key=lambda trial: vote @ np.exp(-misfit(trial) / 4))
+    # Each pair sets its own tolerance, or the largest contrast would be the easiest to agree with.
+    size = np.maximum(contrasts**2 - variance, 0).mean(axis=1, keepdims=True)
+    weight = 1 / (variance + 0.06**2 * size)
+
+    def strengths(contrast: Array) -> tuple[Array, Array]:
+        information = weight @ contrast**2 + 1e-12
+        return (contrasts * weight) @ contrast / information, 3 / information
+
+    def misfit(contrast: Array) -> Array:
+        """Per band. The second light may be stronger or weaker at each pair."""
+        expected = strengths(contrast)[0].clip(0.5, 2)[:, None] * contrast
+        return np.asarray((weight * (contrasts - expected) ** 2).mean(axis=1))
+
+    ranks = np.cumsum(vote / (variance.mean(axis=1) + 0.02**2))
+    trials = contrasts[np.searchsorted(ranks, np.linspace(0.02, 0.98, 24) * ranks[-1])]
+    contrast = max(trials, key=lambda trial: vote @ np.exp(-misfit(trial) / 4))
     for _ in range(3):
-        support = vote * (misfit(cast) < 3)
+        support = vote * (misfit(contrast) < 3)
         if support.sum() < max(_MIN_VOTE, _MIN_SHARE * vote.sum()):
             return None
-        weight = support / (variance.mean(axis=1) + 0.05**2 * np.mean(cast**2))
-        cast = weight @ casts / weight.sum()
+        say = support / (variance.mean(axis=1) + 0.05**2 * np.mean(contrast**2))
+        say /= say.sum()
+        contrast = say @ contrasts
     # Pairs share superpixels and the dark frame, so no more than a few are independent.
-    error = (
-        weight**2
-        @ variance
-        / weight.sum() ** 2
-        * max(1, weight.sum() ** 2 / (weight @ weight) / 12)
-    )
-    return np.asarray(cast) if np.mean(cast**2 / error) > 1 else np.zeros_like(cast)
-
-
-@kernel
-def _roughness(first: Array, second: Array) -> float:
-    """Two lights differ more gently from band to band than two materials do."""
-    total = 0.0
-    for k in range(LASER + 2, len(first)):
-        total += abs(first[k] - second[k] - first[k - 1] + second[k - 1])
-    return total / len(first)
-
-
-@kernel
-def _across_shadows(
-    slots: Array,
-    block: Array,
-    usable: Array,
-    surface: Array,
-    log_infrared: Array,
-    log_spectrum: Array,
-    log_reflectance: Array,
-    variance: Array,
-) -> Array:
-    """(m, 2): superpixels, each with the best of those nearby that are like it but better lit."""
-    pairs, count = np.empty((len(usable), 2), np.int64), 0
-    for own in range(len(usable)):
-        if not usable[own]:
-            continue
-        row, column = block[own, 0], block[own, 1]
-        best, partner = np.inf, -1
-        for y in range(max(row - _REACH_BLOCKS, 0), min(row + _REACH_BLOCKS + 1, len(slots))):
-            left = max(column - _REACH_BLOCKS, 0)
-            for x in range(left, min(column + _REACH_BLOCKS + 1, slots.shape[1])):
-                for other in slots[y, x]:
-                    if other < 0 or not usable[other]:
-                        continue
-                    step = log_reflectance[other] - log_reflectance[own]
-                    contrast = log_infrared[other] - log_infrared[own]
-                    unlike = step * step / (variance[own] + variance[other] + 0.06**2)
-                    if unlike > 6 or min(contrast, contrast - step) < _MIN_CONTRAST:
-                        continue
-                    cost = unlike / 2 + np.hypot(y - row, x - column) - 4 * contrast
-                    cost += 4 * (surface[other] != surface[own])
-                    if cost < best:
-                        cost += 100 * _roughness(log_spectrum[own], log_spectrum[other])
-                    if cost < best:
-                        best, partner = cost, other
-        if partner >= 0:
-            pairs[count, 0], pairs[count, 1] = own, partner
-            count += 1
-    return pairs[:count]
+    error = say**2 @ variance * max(1, 1 / (say @ say) / 12)
+    return _Agreement(contrast * (np.mean(contrast**2 / error) > 1), support, *strengths(contrast))

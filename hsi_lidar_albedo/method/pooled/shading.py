@@ -39,6 +39,7 @@ def solve_shading(
     materials: Materials,
     links: Links,
     lit: Array | float,
+    surface: Array,
 ) -> Shading:
     n, log_value, gain = len(superpixels.pixels), np.log(materials.laser_value), gains.log_gain
     measured = measured_alone(readings, gain, n)
@@ -51,8 +52,8 @@ def solve_shading(
         # The first rounds find the gains, from the surest ties alone. The others hold them.
         first = round_ < _GAIN_ROUNDS
         if round_ in (0, _GAIN_ROUNDS):
-            texture = measure_texture(pairs, materials, measured)
-            steps = shading_steps(links, superpixels, materials, texture, np.exp(shading) / lit)
+            texture = measure_texture(pairs, materials, surface, measured)
+            steps = shading_steps(links, superpixels, texture, np.exp(shading) / lit)
         reflectance = log_value - shading
         levels = find_levels(materials, measured, reflectance, superpixels.solid, texture)
         own_doubt = np.minimum(variances[-1] + 0.01**2, doubt**2)

@@ -1,110 +1,101 @@
-"""The CIEDE2000 that each superpixel's error stays under 95 % of the time, and its status."""
+"""The CIEDE2000 that each superpixel's error stays under 95 % of the time, and its status.
+
+The squared bound is a weighted sum of doubts, each times how much it would move this colour.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.colour import ciede2000, lab
+from hsi_lidar_albedo.method.pooled.gloss import glossy
+from hsi_lidar_albedo.method.pooled.level_doubts import level_doubts
+from hsi_lidar_albedo.method.pooled.light_doubts import light_doubts
 from hsi_lidar_albedo.method.pooled.light_mix import tint_of
-from hsi_lidar_albedo.method.pooled.materials import Materials
-from hsi_lidar_albedo.method.pooled.palette import Palette
-from hsi_lidar_albedo.method.pooled.readings import Measured, Readings
-from hsi_lidar_albedo.method.pooled.second_light import Lights
-from hsi_lidar_albedo.method.pooled.shading import Shading
-from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
+from hsi_lidar_albedo.method.pooled.scene_fit import SceneFit
 from hsi_lidar_albedo.method.result import Status
 
 UNTRUSTED_BOUND = 25.0  # the least that a flagged pixel is given
-_SIGMAS = 2.0
-# Standard errors, in log albedo.
-_FLOOR, _EDGE, _NEVER_MEASURED, _FAR = 0.004, 0.06, 0.4, 0.3
-_ROUGHNESS = 0.003  # times the squared tangent of the incidence: how far ground strays from Eq. 1
-_LEAST_UNEVENNESS = 0.2  # relative, of the second light's strength
-_UNKNOWN_CAST = np.array([0.03, 0.05, 0.09])  # about the sky's, in R, G and B
-_THIRD_LIGHT = np.array([1.0, 0.3, -1.0])
-_STRAY = 0.002  # in tint, for each unit of the materials' misfit
-_UNEVEN = 1.5  # times the unevenness that the scene shows
-_DARK_BOUND = 6.0
+# From benchmarks/fit_bound.py. A doubt that is an exact variance would have 3.84.
+WEIGHTS = {
+    "any_level": 0.01,
+    "ring_gains": 3.0,
+    "few_readings": 1.0,
+    "grazing": 3.0,
+    "bumps": 3.8,
+    "nearby_shift": 12.0,
+    "glint": 0.15,
+    "unseen_glint": 3.5,
+    "own_miss": 0.5,
+    "nearby_miss": 1.1,
+    "material_miss": 1.1,
+    "held_out_shift": 16.0,
+    "too_much_light": 2.3,
+    "chain": 31.0,
+    "textured_chain": 2.2,
+    "never_measured": 2.0,
+    "edge": 0.95,
+    "edge_step": 0.49,
+    "any_mix": 0.2,
+    "blocked": 1.2,
+    "unusual_floor": 5.3,
+    "uneven": 8.0,
+    "split": 61.0,
+    "unusual_mix": 2.4,
+    "any_tint": 0.01,
+    "misfit": 1.6,
+    "unsorted": 14.0,
+    "bounce": 0.45,
+    "unknown_light": 12.0,
+    "noise": 1.0,
+    "pixel_noise": 68.0,
+}
+_THIRD_LIGHT = np.array([1.0, 0.3, -1.0])  # in R, G and B
+_NOISE = np.array([1, -1, 1]) / np.sqrt(3)
+_FAR = 0.6  # in log albedo, at 95 %
+_DARK = 3.0  # one standard error of noise, in CIEDE2000
 _MAX_DIFFUSE = 1.15
 
 
-def assess(
-    superpixels: Superpixels,
-    albedo: Array,
-    scale: Array,
-    tints: list[Array],
-    colour_variance: Array,
-    glossy: Array,
-) -> tuple[Array, Array]:
-    """The bound (n,) and the status (n,). `colour_variance` is what the camera's noise leaves."""
+class Doubts(NamedTuple):
+    squared_errors: dict[str, Array]  # each (n,), in squared CIEDE2000, before its weight
+    level: Array  # (n,) the bound on log albedo
+
+
+def find_doubts(fit: SceneFit, cast_rgb: Array) -> Doubts:
+    albedo, noise = fit.palette.albedo, fit.colour_noise
     colour = lab(albedo)
 
-    def bound_of(error: Array) -> Array:
-        return ciede2000(colour, lab(albedo + _SIGMAS * error))
+    def squared_error(change: Array) -> Array:
+        return np.asarray(ciede2000(colour, lab(albedo + change)) ** 2)
 
-    noise = bound_of(np.sqrt(colour_variance) * [1, -1, 1] / np.sqrt(3))
-    parts = [bound_of(albedo * error) for error in (np.minimum(scale, 1)[:, None], *tints)]
-    status = np.full(len(albedo), Status.FILLED, np.uint8)
-    status[glossy | superpixels.solid & (albedo.max(axis=1) > _MAX_DIFFUSE)] = Status.GLOSSY
-    status[scale > _FAR] = Status.FAR
-    status[(noise > _DARK_BOUND) | (superpixels.brightness_error > 0.2)] = Status.DARK
-    return np.linalg.norm([noise, *parts], axis=0), status
+    def sensitivity(direction: Array) -> Array:
+        size = 10 * np.abs(direction).max(axis=-1, keepdims=True) + 1e-9
+        return np.asarray(squared_error(albedo * direction / size) * size[..., 0] ** 2)
+
+    of_level = level_doubts(fit)
+    directions = np.ones(3), cast_rgb / tint_of(fit.mix, cast_rgb), _THIRD_LIGHT
+    kinds = zip((of_level, *light_doubts(fit)), map(sensitivity, directions), strict=True)
+    errors = {name: doubt * moves for doubts, moves in kinds for name, doubt in doubts.items()}
+    errors["noise"] = squared_error(np.sqrt(noise.of_mean) * _NOISE)
+    errors["pixel_noise"] = squared_error(np.sqrt(noise.of_pixel) * _NOISE)
+    return Doubts(errors, _combined(of_level))
 
 
-def scale_error(
-    superpixels: Superpixels,
-    readings: Readings,
-    materials: Materials,
-    measured: Measured,
-    shading: Shading,
-    palette: Palette,
-) -> Array:
-    """(n,): the standard error of log albedo, in all channels alike."""
-    material, groups = materials.of + 1, materials.count + 1
-    log_reflectance = np.log(materials.laser_value) - shading.log_shading
-    # Where the LiDAR and the fit disagree, one of them is wrong.
-    miss = (log_reflectance - measured.log_reflectance) ** 2 - 4 * measured.variance
-    # Nor can the rest of a material be known better than its measured parts agree.
-    weight = superpixels.solid / (measured.variance + 0.05**2)
-    discord = np.bincount(material, weight * miss.clip(-0.01, 0.25), groups)
-    discord = np.maximum(discord, 0) / (np.bincount(material, weight, groups) + 1e-9)
-    weight = 1 / (readings.relative_variance + 0.05**2)
-    rough = _ROUGHNESS * (1 / readings.cos_incidence**2 - 1)
-    total = np.bincount(material[readings.superpixel], weight, groups)
-    rough = np.bincount(material[readings.superpixel], weight * rough, groups) / (total + 1e-9)
-    # The shading's variance counts only the best chain of ties, and a large material has many.
-    paths = 2 + np.sqrt(np.bincount(material, np.isfinite(measured.variance), groups)) / 4
-    alone = ~np.isfinite(measured.variance) & ((total[material] == 0) | (material == 0))
-    return np.asarray(
-        np.sqrt(
-            shading.variance / np.where(superpixels.solid, paths[material], 2)
-            + _FLOOR**2
-            + np.maximum(miss / 2, discord[material])
-            + rough[material] ** 2
-            + np.where(superpixels.solid, _NEVER_MEASURED**2 * alone, _EDGE**2)
-            + palette.detail_variance
-        )
+def assess(fit: SceneFit, doubts: Doubts) -> tuple[Array, Array]:
+    """The bound (n,) and the status (n,)."""
+    superpixels = fit.superpixels
+    status = np.full(len(doubts.level), Status.FILLED, np.uint8)
+    status[glossy(superpixels, fit.materials, fit.measured, fit.shading.log_shading)] = (
+        Status.GLOSSY
     )
+    status[superpixels.solid & (fit.palette.albedo.max(axis=1) > _MAX_DIFFUSE)] = Status.GLOSSY
+    status[doubts.level > _FAR] = Status.FAR
+    noisy = doubts.squared_errors["noise"] > _DARK**2
+    status[noisy | (superpixels.brightness_error > 0.2)] = Status.DARK
+    return _combined(doubts.squared_errors), status
 
 
-def tint_errors(
-    superpixels: Superpixels,
-    materials: Materials,
-    lights: Lights,
-    shading: Shading,
-    mix: Array,
-    cast_rgb: Array,
-) -> list[Array]:
-    """Independent relative errors (n, 3) in the light's colour."""
-    level = np.exp(shading.log_shading)
-    depth = (lights.lit / level).clip(1, 8)[:, None]
-    area = superpixels.pixels * superpixels.solid + 1e-9
-    # Spectra that stray from their materials show lights that the two do not cover.
-    stray = np.average(np.where(materials.of >= 0, materials.fit.misfit, 3).clip(0), weights=area)
-    third = _THIRD_LIGHT * depth * _STRAY * stray
-    if not lights.known:
-        return [third, (depth - 0.9) * _UNKNOWN_CAST]
-    # Where the second light varies over the scene, it may differ at the white panel too.
-    usual = lights.usual_mix(level)
-    surplus = np.abs(mix - usual) / (1 + np.abs(usual))
-    unevenness = _LEAST_UNEVENNESS + _UNEVEN * np.average(surplus, weights=area * depth[:, 0])
-    return [third, unevenness * np.sqrt(depth) * cast_rgb / tint_of(mix, cast_rgb)]
+def _combined(doubts: dict[str, Array]) -> Array:
+    return np.asarray(np.sqrt(sum(WEIGHTS[name] * doubt for name, doubt in doubts.items())))

@@ -1,0 +1,22 @@
+"""Sums and means over numbered groups."""
+
+import numpy as np
+
+from hsi_lidar_albedo.arrays import Array
+
+
+def sum_by(group: Array, values: Array, groups: int) -> Array:
+    """`np.bincount` for the columns of `values`."""
+    return np.column_stack([np.bincount(group, column, groups) for column in values.T])
+
+
+def mean_by(group: Array, values: Array, weight: Array | float, groups: int) -> Array:
+    """Zero for a group with no weight."""
+    weight = np.broadcast_to(weight, group.shape)
+    total = np.bincount(group, weight, groups)
+    return np.asarray(np.bincount(group, weight * values, groups) / np.maximum(total, 1e-30))
+
+
+def group_means(group: Array, values: Array, weight: Array) -> Array:
+    """For each member, the mean of its group."""
+    return np.asarray(mean_by(group, values, weight, group.max() + 1)[group])
