@@ -1,5 +1,5 @@
 # What the fusion node hands to the densifier, which also needs the cube with this delivery_id.
-# Replay the cube and the sweeps rather than this: both nodes must be of the same release.
+# Replay the cube and the sweeps rather than this: its content can change between releases.
 
 std_msgs/Header header  # the cube's
 string release

@@ -22,6 +22,7 @@ from hsi_lidar_albedo.nodes.messages import camera_info, key_values, time_messag
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.version import VERSION
 
+READABLE_RELEASES = ("0.1.0", VERSION)  # their fusions hold all that this one's `densify` reads
 IMAGES = ("image", "albedo_sparse", "status")
 HEADLINES = ("measured_percent", "trusted_percent", "held_out_ciede2000", "chart_ciede2000")
 
@@ -66,7 +67,7 @@ def fusion_message(
 
 def fusion_from_message(message: Any) -> tuple[Fusion, dict[str, str]]:
     """The fusion, and where its data came from."""
-    if message.release != VERSION:
+    if message.release not in READABLE_RELEASES:
         raise InputError(f"the fusion node is release {message.release!r}, and this is {VERSION}")
     description = json.loads(message.description_json)
     fusion = Fusion(

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -20,11 +21,12 @@ from simulated import small, small_folder
 from std_msgs.msg import Header
 
 from hsi_lidar_albedo import msg
+from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.cube_message import FORMAT_VERSION, cube_from_message
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.formats.rig_file import read_rig
 from hsi_lidar_albedo.method.pairing import Pairing
-from hsi_lidar_albedo.method.pipeline import fuse
+from hsi_lidar_albedo.method.pipeline import densify, fuse
 from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.nodes.own_messages import fusion_from_message, fusion_message
 from hsi_lidar_albedo.settings import Settings
@@ -82,6 +84,21 @@ def test_the_evidence_reaches_the_densifier_unchanged(method):
     assert got.evidence.keys() == sent.evidence.keys()
     for name, array in sent.evidence.items():
         np.testing.assert_array_equal(got.evidence[name], array, strict=True)
+
+
+def test_a_recorded_fusion_of_the_first_release_densifies_and_an_unknown_one_is_refused():
+    rig = small().rig
+    sent = fuse(small().cube, accumulate(small().sweeps, rig), rig, Settings())
+    names = "albedo photograph light texture colour_detail label bound mix cast"
+    stored = {name: sent.evidence[name] for name in names.split()}
+    old = replace(sent, evidence=stored | {"detail_variance": stored["mix"]})
+    message = fusion_message(old, {"delivery_id": "1"}, Header(), "velodyne")
+    message.release = "0.1.0"
+    got, expected = (densify(small().cube, f) for f in (fusion_from_message(message)[0], sent))
+    np.testing.assert_array_equal(got.albedo, expected.albedo)
+    message.release = "99.0.0"
+    with pytest.raises(InputError, match="release '99"):
+        fusion_from_message(message)
 
 
 def test_package_xml_has_this_release():
