@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.pooled.groups import mean_by
+from hsi_lidar_albedo.method.pooled.groups import group_means, mean_by
 from hsi_lidar_albedo.method.pooled.materials import Materials
 from hsi_lidar_albedo.method.pooled.readings import Readings
 
@@ -35,8 +35,7 @@ def find_glints(readings: Readings, materials: Materials, surface: Array) -> Gli
     )
 
     def unevenness(values: Array) -> Array:
-        mean = mean_by(own, values, weight, surfaces)
-        return mean_by(own, (values - mean[own]) ** 2, weight, surfaces)
+        return mean_by(own, (values - group_means(own, values, weight)) ** 2, weight, surfaces)
 
     for index, lobe in enumerate(lobes):  # what is left must be a reflectance, and an evener one
         diffuse = readings.reflectance - peak[index, own] * lobe
@@ -78,7 +77,7 @@ def _fit_lobes(
         return np.bincount(surface, weight * a * b)
 
     def along_ring(values: Array) -> Array:
-        return np.asarray(values - mean_by(line, values, weight, len(first))[line])
+        return np.asarray(values - group_means(line, values, weight))
 
     texture = along_ring(photographed)
     texture /= np.sqrt(dot(texture, texture) + 1e-30)[surface]

@@ -10,7 +10,7 @@ from hsi_lidar_albedo.method.pooled.scene_fit import SceneFit
 _ROUGHNESS = 0.003  # times the squared tangent of the incidence: how far ground strays from Eq. 1
 _BUMP_M = 0.12  # ranges that scatter by this much say nothing of the beam's incidence
 _LEVEL_STEP = 0.2  # surfaces of one material that differ by more in log reflectance are two paints
-_BIAS_REACH_BLOCKS = 3
+_NEARBY_BLOCKS = 3
 
 
 def level_doubts(fit: SceneFit) -> dict[str, Array]:
@@ -54,7 +54,7 @@ def _of_disagreement(fit: SceneFit) -> dict[str, Array]:
     miss = residual**2 - 4 * measured.variance
     weight = fit.superpixels.solid / (measured.variance + 0.05**2)
     joined = surface[links.first] == surface[links.second]
-    smooth = alike_within(links.first[joined], links.second[joined], _BIAS_REACH_BLOCKS)
+    smooth = alike_within(links.first[joined], links.second[joined], _NEARBY_BLOCKS)
 
     def nearby(values: Array, weight: Array) -> Array:
         return solve([smooth], values, 1 / (weight + 1e-4), np.zeros(len(weight)), 1e-6)
@@ -78,10 +78,8 @@ def _of_the_filling(fit: SceneFit) -> dict[str, Array]:
     witnesses = np.bincount(material, known)[material]
     detail = fit.log_reflectance - group_means(fit.surface, fit.log_reflectance, fit.area_px)
     texture = np.sqrt(group_means(fit.surface, detail**2, fit.area_px).clip(max=0.1))
-    step = np.minimum(
-        (shading.log_shading[links.first] - shading.log_shading[links.second]) ** 2, 1
-    )
-    around = mean_by(np.r_[links.first, links.second], np.tile(step, 2), 1.0, len(solid))
+    step = (shading.log_shading[links.first] - shading.log_shading[links.second]).clip(-1, 1)
+    around = mean_by(np.r_[links.first, links.second], np.tile(step**2, 2), 1.0, len(solid))
     return {
         # The shading's variance counts only the best chain of ties, and a large material has many.
         "chain": solid * shading.variance / (2 + witnesses),

@@ -60,15 +60,23 @@ def find_relief(superpixels: Superpixels, pairs: Array, returns: Returns, camera
     near_m = np.linalg.norm(seen_m, axis=1) + 1e-3
     range_m = (-(seen_m * normal).sum(axis=1) / facing).clip(0.7 * near_m, 1.4 * near_m)
     xyz_m = ray * range_m[:, None]
-    known_px = np.cumsum(superpixels.pixels * (doubt < _MAX_OCCLUDER_DOUBT))
-    sample = np.searchsorted(known_px, np.arange(1, _OCCLUDERS + 1) * 0.618034 % 1 * known_px[-1])
-    area_m2 = known_px[-1] / _OCCLUDERS * (range_m / camera.fx) ** 2 / facing.clip(0.1)
-    occluders = np.column_stack([xyz_m, normal, area_m2])[sample].T.astype(np.float32, order="C")
-    filled = _form_factors(xyz_m.astype(np.float32), normal.astype(np.float32), occluders)
+    area_m2 = (range_m / camera.fx) ** 2 / facing.clip(0.1)
+    occlusion = _occlusion(
+        xyz_m, normal, area_m2, superpixels.pixels * (doubt < _MAX_OCCLUDER_DOUBT)
+    )
     plane = np.full(count, -1)
     flat = np.bincount(returns.facet)[returns.facet] > _CURVED_CELLS
     plane[own[flat]] = returns.facet[flat]
-    return Relief(normal, xyz_m, doubt, plane[anchor], -np.expm1(-filled))
+    return Relief(normal, xyz_m, doubt, plane[anchor], occlusion)
+
+
+def _occlusion(xyz_m: Array, normal: Array, pixel_area_m2: Array, pixels: Array) -> Array:
+    """By an even sample of the pixels, each a disc that stands for its share of the view."""
+    counted = np.cumsum(pixels)
+    sample = np.searchsorted(counted, np.arange(1, _OCCLUDERS + 1) * 0.618034 % 1 * counted[-1])
+    discs = np.column_stack([xyz_m, normal, pixel_area_m2 * counted[-1] / _OCCLUDERS])[sample].T
+    filled = _form_factors(*(a.astype(np.float32, order="C") for a in (xyz_m, normal, discs)))
+    return np.asarray(-np.expm1(-filled))  # discs overlap
 
 
 @kernel
@@ -92,11 +100,8 @@ def _form_factors(xyz_m: Array, normal: Array, discs: Array) -> Array:
     for i in range(len(xyz_m)):
         total = np.float32(0)
         for j in range(discs.shape[1]):
-            x, y, z = (
-                discs[0, j] - xyz_m[i, 0],
-                discs[1, j] - xyz_m[i, 1],
-                discs[2, j] - xyz_m[i, 2],
-            )
+            x, y = discs[0, j] - xyz_m[i, 0], discs[1, j] - xyz_m[i, 1]
+            z = discs[2, j] - xyz_m[i, 2]
             squared = x * x + y * y + z * z + np.float32(1e-8)
             here = max(x * normal[i, 0] + y * normal[i, 1] + z * normal[i, 2], np.float32(0))
             there = abs(x * discs[3, j] + y * discs[4, j] + z * discs[5, j])
