@@ -39,7 +39,7 @@ def light_doubts(fit: SceneFit) -> tuple[dict[str, Array], dict[str, Array]]:
         "misfit": (0.002 * depth * np.average(misfit, weights=fit.area_px)) ** 2,
         "bounce": splitting**2 * fit.relief.occlusion * depth,
         "unsorted": everywhere * np.average(materials.of < 0, weights=fit.area_px) ** 2,
-        "unknown_light": (not fit.lights.known) * (0.03 * (depth - 0.6)) ** 2,
+        "unknown_light": (not fit.lights.known) * (0.03 * (depth - 0.85)) ** 2,
     }
     return of_mix, of_tint
 
