@@ -20,7 +20,7 @@ demo: messages
 	python -m $(PACKAGE).nodes.demo out
 
 test: lint messages
-	python -m pytest --numprocesses $(JOBS) --dist loadfile
+	python -m pytest --numprocesses $(JOBS) --dist loadfile $(PYTEST_OPTIONS)
 
 lint: .venv/tools.stamp
 	ruff check .

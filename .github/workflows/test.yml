@@ -23,9 +23,9 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
           cache: pip
-      - run: make environment
-      - run: .venv/bin/pip install torch --index-url https://download.pytorch.org/whl/cpu
       - run: make test
+      - run: .venv/bin/pip install torch --index-url https://download.pytorch.org/whl/cpu
+      - run: make test PYTEST_OPTIONS='-m extra'
 
   colcon:
     name: colcon test, ${{ matrix.distro }}

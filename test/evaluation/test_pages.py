@@ -70,6 +70,7 @@ def in_chromium(text, folder):
     return json.loads(html.unescape(re.search("<output>(.*)</output>", dom)[1]))
 
 
+@pytest.mark.extra
 def test_the_result_page_in_a_browser(tmp_path):
     seen = in_chromium(result_page(RESULT), tmp_path)
     assert seen["title"] == f"Albedo of {NAME}"
@@ -80,6 +81,7 @@ def test_the_result_page_in_a_browser(tmp_path):
     assert (seen["swatches"], seen["curves"], seen["fetched"]) == (48, 24, 0)
 
 
+@pytest.mark.extra
 def test_the_evaluation_page_in_a_browser(tmp_path):
     write_result(RESULT, tmp_path / "result")
     write_exr(tmp_path / f"{NAME}.exr", RESULT.albedo / 2)

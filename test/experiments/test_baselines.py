@@ -77,6 +77,7 @@ def test_nearest_fill_copies_the_nearest_pixel():
     assert nearest_fill(sparse)[2, :, 1].tolist() == [0.2] * 4 + [0.9] * 4
 
 
+@pytest.mark.extra
 def test_the_deep_image_prior_fills_holes_and_the_photograph_guides_it():
     torch = pytest.importorskip("torch", reason="the deep image prior needs the 'dip' extra")
     from hsi_lidar_albedo.experiments.deep_image_prior import deep_image_prior

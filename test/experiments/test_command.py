@@ -86,6 +86,7 @@ def test_ratios_ignore_a_scale_and_show_a_shadow():
     assert set(np.round(ratios["shaded"] - true_ratio, 3)) == {-1, 0, 1}
 
 
+@pytest.mark.extra
 def test_the_simulated_chart_is_marked_and_gets_both_priors(tmp_path, capsys):
     pytest.importorskip("torch", reason="the deep image prior needs the 'dip' extra")
     options = ["--size=112", "--dip-steps=3", "--dip-channels=4", f"--out={tmp_path}"]
