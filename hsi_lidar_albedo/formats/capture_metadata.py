@@ -1,5 +1,6 @@
 """What a camera says about a capture: its kind, its exposure, and when it scanned."""
 
+import logging
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -7,10 +8,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.formats.capture_time import moment_ns
 from hsi_lidar_albedo.formats.envi_header import Header
 from hsi_lidar_albedo.formats.text import positive, read_text
 
 NS_PER_S = 10**9
+
+logger = logging.getLogger(__name__)
 
 
 def read_iq_keys(path: Path | None) -> dict[str, str]:
@@ -43,7 +47,11 @@ def integration_ms(header: Header, keys: Mapping[str, str]) -> float | None:
 def exposure_interval_ns(header: Header, keys: Mapping[str, str]) -> tuple[int, int] | None:
     """The IQ's XML gives the start, and it scans one line per frame. Lumo's header gives both."""
     if keys.get("datetime"):
-        start_ns = _iq_time_ns(keys["datetime"], header.path)
+        known_ns = moment_ns(f"{header.text('acquisition date', '')} 12:00")
+        known_day = datetime.fromtimestamp(known_ns / NS_PER_S, UTC).date() if known_ns else None
+        if (start_ns := moment_ns(keys["datetime"], known_day)) is None:
+            logger.warning("%s: the time %.60r cannot be read", header.path, keys["datetime"])
+            return None
         tint_ms = integration_ms(header, keys) or 0.0
         fps = header.number("fps") if "tint" in header else None
         line_s = max(tint_ms / 1e3, 1 / fps if fps and fps > 0.01 else 0.0)
@@ -52,28 +60,8 @@ def exposure_interval_ns(header: Header, keys: Mapping[str, str]) -> tuple[int, 
     clocks = [re.search(r"\d+:\d\d:\d\d", header.text(f"{k} time", "")) for k in ("start", "stop")]
     if not (day and clocks[0] and clocks[1]):
         return None
-    start_ns, stop_ns = (
-        _time_ns(f"{day[0]}T{clock[0]:0>8}", header.path) for clock in (clocks[0], clocks[1])
-    )
+    start_ns, stop_ns = (moment_ns(f"{day[0]} {clock[0]}") for clock in (clocks[0], clocks[1]))
+    if start_ns is None or stop_ns is None:
+        return None
     # The stop time is cut to whole seconds, and may be past midnight.
     return start_ns, start_ns + (stop_ns - start_ns) % (86400 * NS_PER_S) + NS_PER_S
-
-
-def _iq_time_ns(text: str, path: Path) -> int:
-    """From `01 Jan 2027 12:00:00 +0000`, whatever the locale, or from ISO 8601."""
-    from email.utils import parsedate_to_datetime
-
-    try:
-        return _time_ns(parsedate_to_datetime(text).isoformat(), path)
-    except (ValueError, OverflowError):
-        return _time_ns(text, path)
-
-
-def _time_ns(iso: str, path: Path) -> int:
-    try:
-        moment = datetime.fromisoformat(iso)
-    except ValueError:
-        raise InputError(
-            f"{path.stem}: the capture's time {iso[:60]!r} is not like '01 Jan 2027 12:00:00 +0000'"
-        ) from None
-    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1e6) * 1000

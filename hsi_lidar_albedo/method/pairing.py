@@ -54,8 +54,8 @@ def exposure_ns(cube: Cube, pairing: Pairing) -> Interval:
     """The cube's exposure by the LiDAR's clock."""
     if cube.start_ns is None or cube.end_ns is None:
         raise InputError(
-            f"{cube.name} has no time of day, so no sweeps can be matched with it: if the scene "
-            "has not changed since the capture, set pairing to 'static'"
+            f"{cube.name} has no time of day that can be read, so no sweeps can be matched with "
+            "it: if the scene has not changed since the capture, set pairing to 'static'"
         )
     offset_ns = round(pairing.clock_offset_s * SECOND_NS)
     return cube.start_ns + offset_ns, cube.end_ns + offset_ns

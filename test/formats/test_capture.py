@@ -1,5 +1,6 @@
 """Every form of a capture gives the reflectance that went into it."""
 
+import re
 import shutil
 
 import numpy as np
@@ -234,14 +235,35 @@ def test_only_a_folder_that_was_named_is_closed_to_outputs(iq):
     assert set(find_capture(iq / "capture").inputs()) == {iq / "capture", iq / "metadata/7.xml"}
 
 
-def test_times_with_a_zone_and_unreadable_ones(iq):
-    xml = iq / "metadata/7.xml"
-    for text in ("01 Jan 2027 14:00:00 +0200", "2027-01-01T12:00:00"):
-        xml.write_text(f'<properties><key field="datetime">{text}</key></properties>')
-        assert read_cube(iq).start_ns == START_NS
-    xml.write_text('<properties><key field="datetime">01/02/2027</key></properties>')
-    with pytest.raises(InputError, match="01/02/2027"):
-        read_cube(iq)
+def start_ns_of(iq, text):
+    (iq / "metadata/7.xml").write_text(
+        f'<properties><key field="datetime">{text}</key></properties>'
+    )
+    return read_cube(iq).start_ns
+
+
+def test_the_usual_spellings_of_a_time(iq):
+    spellings = """02 Jan 2027 15:00:00 +0200; Sat, 2 Jan 2027 13:00:00 GMT; 2027-01-02T13:00:00
+        2027-01-02T13:00:00.000Z; 2027-01-02 14:00:00+01:00; 2027/01/02 13:00; 2027:01:02 13:00:00
+        2027-01-02_13-00-00; 20270102T130000; 02-01-2027 13:00:00; 2.1.2027 13:00:00
+        Jan 2, 2027 1:00:00 PM; Sat Jan  2 13:00:00 2027; 02-Jan-2027 15:00:00 UTC+2"""
+    for text in re.split(r"[;\n]\s*", spellings):
+        assert start_ns_of(iq, text) == START_NS + 25 * 3600 * 10**9, text
+    for text in ("1/13/2027 12:00:00 PM", "13/01/2027 12:00:00"):
+        assert start_ns_of(iq, text) == START_NS + 12 * 86400 * 10**9, text
+
+
+def test_a_time_that_is_not_certain_is_absent(iq, caplog):
+    unclear = ["01/02/2027 12:00:00", "01-02-27 12:00:00", "2027-01-01", "12:00:00", "soon"]
+    for text in [*unclear, "2027-01-01 12:00:00 XYZT", "2027-13-41 12:00:00", "9" * 40]:
+        assert start_ns_of(iq, text) is None, text
+        assert text in caplog.text
+
+
+@pytest.mark.parametrize(("header", "days"), [("01-02-2027", 31), ("02-01-2027", 1)])
+def test_the_headers_date_settles_which_number_is_the_day(tmp_path, header, days):
+    iq = write_iq(tmp_path / "iq", acquisition_date=header)
+    assert start_ns_of(iq, "01/02/2027 12:00:00") == START_NS + days * 86400 * 10**9
 
 
 @pytest.mark.parametrize("mask", [np.nan, -9999])
