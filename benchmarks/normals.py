@@ -27,7 +27,9 @@ def main(recording):
     sweep = max(read_sweeps(recording), key=lambda sweep: len(sweep.xyz_m))
     kept = np.linalg.norm(sweep.xyz_m, axis=1) > 0.4
     xyz_m, ones = sweep.xyz_m[kept], np.ones(kept.sum(), np.float32)
-    scan = Scan(xyz_m, ones, sweep.ring[kept].astype(np.int32), ones, ones < 0, 1)
+    scan = Scan(
+        xyz_m, ones, sweep.ring[kept].astype(np.int32), ones, 0 * ones, 0 * ones, ones < 0, 1
+    )
     own_s, peer_s = (
         min(timeit.repeat(way, number=1, repeat=5))
         for way in (lambda: fit_surface(scan), lambda: open3d_normals(xyz_m, 30))

@@ -8,13 +8,12 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.calibration.observation import Observation
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.lidar_profile import LidarProfile
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.visibility import visible_pixels
 
 LEAST_CELLS, LEAST_RING_CELLS = 20, 4
 MAX_PANEL_INCIDENCE_DEG = 65.0
-HEADROOM = 0.92  # of the diffuse range: above it, noise is clipped and the mean reads low
+MOST_CLIPPED = 0.05  # of the returns: with more, their mean reads low
 LEAST_SPREAD_RAD = np.radians(0.1)  # of the returns on a panel, in their narrower direction
 
 
@@ -52,10 +51,6 @@ class PanelReading:
     deviation: Array  # of `log_intensity`
 
 
-def ceiling(profile: LidarProfile) -> float:
-    return HEADROOM * (profile.retro_above or profile.max_intensity or np.inf)
-
-
 def read_panel(panel: Panel, observation: Observation, rig: Rig) -> PanelReading:
     scan, (x, y, width, height) = observation.scan, panel.box_px
     where = f"the panel at x={x}, y={y} of {observation.name}"
@@ -65,11 +60,11 @@ def read_panel(panel: Panel, observation: Observation, rig: Rig) -> PanelReading
     cosine, range_m = _plane(scan.xyz_m[cell].astype(float), where)
     rings, member = np.unique(scan.ring[cell], return_inverse=True)
     cells, returns = np.bincount(member), scan.returns[cell]
-    intensity, cosine, range_m = (
+    intensity, clipped, cosine, range_m = (
         np.bincount(member, values * returns) / np.bincount(member, returns)
-        for values in (scan.intensity[cell], cosine, range_m)
+        for values in (scan.intensity[cell], scan.clipped[cell], cosine, range_m)
     )
-    kept = (cells >= LEAST_RING_CELLS) & (intensity < ceiling(rig.lidar)) & (intensity > 0)
+    kept = (cells >= LEAST_RING_CELLS) & (clipped <= MOST_CLIPPED) & (intensity > 0)
     if 3 * cells[kept].sum() < len(cell):
         raise InputError(
             f"{where} reads {np.median(intensity):.0f}, at an end of the LiDAR's diffuse range: "

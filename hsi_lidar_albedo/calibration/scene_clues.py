@@ -7,7 +7,7 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.calibration.observation import Observation
-from hsi_lidar_albedo.calibration.panels import ceiling
+from hsi_lidar_albedo.calibration.panels import MOST_CLIPPED
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import polar_of
 from hsi_lidar_albedo.method.visibility import visible_pixels
@@ -59,7 +59,7 @@ def even_patches(observation: Observation, rig: Rig) -> Patches:
 
     returns, counts = total(1.0), total(scan.intensity[cell])
     least = LEAST_COUNTS if profile.max_intensity else 0
-    in_range = (counts > least * returns) & (counts < ceiling(profile) * np.maximum(returns, 1))
+    in_range = (counts > least * returns) & (total(scan.clipped[cell]) <= MOST_CLIPPED * returns)
     returns = np.where(in_range, returns, np.nan)
     log_image, log_range, log_cosine = (
         np.log(total(values) / returns)

@@ -30,6 +30,8 @@ from hsi_lidar_albedo.version import VERSION
 
 FORMAT = "hsi_lidar_albedo result"
 FORMAT_VERSION = 1
+# Up to release 0.2.0, a result left out what was then in its profile.
+UNSTATED_VLS128 = {"full_scale": 110, "retro_above": 110}
 LAYERS = ("albedo", "albedo_sparse", "image", "shading", "uncertainty")
 SPECTRA_FILE = "reflectance.dat"
 CHART_FILE = "chart_spectra.csv"
@@ -99,6 +101,9 @@ def read_summary(folder: Path | str) -> dict[str, Any]:
     path = Path(folder, "result.json")
     summary: dict[str, Any] = json.loads(read_text(path))
     check_version(summary.get("format_version"), FORMAT_VERSION, str(path))
+    with reading(path):
+        if (lidar := summary["rig"]["lidar"])["model"] == "VLS128":
+            summary["rig"]["lidar"] = UNSTATED_VLS128 | lidar
     return summary
 
 
@@ -139,7 +144,7 @@ def _summary(result: Result) -> dict[str, Any]:
         "figures": dict(result.figures),
         "inputs": dict(result.inputs),
         "settings": asdict(result.settings),
-        "rig": rig_to_dict(result.rig),
+        "rig": rig_to_dict(result.rig, whole=True),  # a later release may change a profile
         "status": {s.name.lower(): {"value": s.value, "rgb": colours[s.value]} for s in Status},
     }
 

@@ -33,10 +33,10 @@ def write_rig(rig: Rig, path: Path | str, replace: bool = False) -> None:
         draft.write_text(yaml_text(rig_to_dict(rig)), encoding="utf-8")
 
 
-def rig_to_dict(rig: Rig) -> dict[str, Any]:
-    """Plain values. Of the LiDAR, only what differs from its profile, which is then overridden."""
+def rig_to_dict(rig: Rig, *, whole: bool = False) -> dict[str, Any]:
+    """Plain values. Of the LiDAR, only what differs from its profile, unless `whole` is set."""
     profile = asdict(PROFILES[rig.lidar.model])
-    lidar = {key: value for key, value in asdict(rig.lidar).items() if value != profile[key]}
+    lidar = {key: v for key, v in asdict(rig.lidar).items() if whole or v != profile[key]}
     return {
         "format_version": FORMAT_VERSION,
         "camera": _plain(asdict(rig.camera)),

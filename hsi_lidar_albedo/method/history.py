@@ -54,6 +54,7 @@ class SweepHistory:
         self._kept = {kept.identity: kept for kept in restored}  # oldest first
         self.size_bytes = sum(kept.size_bytes for kept in self._kept.values())
         self.jumps = 0
+        self.fault = ""  # why the LiDAR's messages have given no sweep since the last one
         self._stretch = RESTORED
         self._latest_ns: int | None = None
         self._played_ns = 0  # LiDAR time that has gone by, less jumps and repeats
@@ -65,7 +66,7 @@ class SweepHistory:
 
     def add(self, sweep: Sweep) -> None:
         """Take a cropped sweep. One that is held already, as when a bag loops, adds nothing."""
-        stamp_ns = sweep.stamp_ns or 0
+        stamp_ns, self.fault = sweep.stamp_ns or 0, ""
         identity = stamp_ns, zlib.crc32(sweep.xyz_m.data)
         if self._latest_ns is None:
             self._begin(identity)
@@ -84,6 +85,11 @@ class SweepHistory:
         self._idle_s = 0.0
         self._forget_oldest()
 
+    def note_fault(self, cause: str) -> None:
+        """A message gave no sweep. If none does for `wait_s`, cubes are refused with this cause."""
+        self._idle_s *= bool(self.fault)
+        self.fault = cause
+
     def pass_time(self, seconds: float) -> None:
         """Tell the time apart from the sweeps, so that a LiDAR that has stopped is noticed."""
         self._idle_s += max(seconds, 0)
@@ -94,7 +100,7 @@ class SweepHistory:
     def answer(self, request: Request, *, last_call: bool = False) -> list[Kept] | None:
         """The cube's sweeps in order of time, or None while more of them may come."""
         pairing = self.pairing
-        stopped = last_call or (self._idle_s >= pairing.wait_s and bool(self._kept))
+        stopped = last_call or (self._idle_s >= pairing.wait_s and bool(self._kept or self.fault))
         if pairing.pairing == "static":
             return self._newest(request.cube, stopped)
         start_ns, end_ns = exposure_ns(request.cube, pairing)
@@ -110,6 +116,7 @@ class SweepHistory:
                 "history_sweeps and history_mb, or measure it from a recording"
             )
         if not during:
+            self._require_no_fault(request.cube)
             held_ns = (live and request.held_ns) or self._held_ns()
             raise no_match(request.cube, pairing, held_ns, just_ended=live)
         _require_one_scene(request.cube, during)
@@ -121,6 +128,10 @@ class SweepHistory:
             return False
         start_ns, end_ns = exposure_ns(cube, self.pairing)
         return start_ns <= self._forgotten_ns[1] and end_ns >= self._forgotten_ns[0]
+
+    def _require_no_fault(self, cube: Cube) -> None:
+        if self.fault:
+            raise InputError(f"no sweeps could be read for {cube.name}: {self.fault}")
 
     def _forget_oldest(self) -> None:
         limits = self.pairing
@@ -159,6 +170,7 @@ class SweepHistory:
             if not stopped:
                 return None
             if not fresh:
+                self._require_no_fault(cube)
                 raise InputError(f"no sweeps have arrived to go with {cube.name}")
         return fresh[-self.pairing.static_sweeps :]
 

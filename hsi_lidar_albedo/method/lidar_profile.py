@@ -7,6 +7,9 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 
+# Of the diffuse range's end. Bright matte things stray a little past it; retroreflectors, far past.
+RETRO_FACTOR = 1.25
+
 
 @dataclass(frozen=True)
 class LidarProfile:
@@ -19,7 +22,7 @@ class LidarProfile:
     model: str
     wavelength_nm: float
     full_scale: float | None  # a perfect diffuser, face on, at 1 m; None until it is calibrated
-    retro_above: float | None = None  # higher intensities are retroreflective or clipped
+    retro_above: float | None = None  # the diffuse range ends here, and brighter matte things clip
     max_intensity: float | None = 255  # the most that the field can hold
     field: str = "intensity"
     range_exponent: float = 0.0  # 0 where the sensor has already compensated for range
@@ -45,6 +48,13 @@ class LidarProfile:
         geometry = cos_incidence**self.incidence_exponent / range_m**self.range_exponent
         return np.asarray(echo / geometry)
 
+    def is_clipped(self, intensity: Array) -> Array:
+        """Which returns have reached the end of the range, and so give only a lower bound."""
+        return np.asarray(intensity >= (self.retro_above or self.max_intensity or np.inf))
+
+    def is_retroreflective(self, intensity: Array) -> Array:
+        return np.asarray(intensity > RETRO_FACTOR * (self.retro_above or np.inf))
+
     def _gain(self, ring: Array) -> Array:
         if ring.min(initial=0) < 0 or ring.max(initial=0) >= len(self.ring_gains):
             raise InputError(
@@ -57,13 +67,14 @@ class LidarProfile:
 PROFILES = {
     profile.model: profile
     for profile in (
-        LidarProfile("VLS128", 903.0, full_scale=110, retro_above=110),
+        LidarProfile("VLS128", 903.0, full_scale=100, retro_above=100),
         LidarProfile("VLP16", 903.0, full_scale=100, retro_above=100),
         LidarProfile("VLP32C", 903.0, full_scale=100, retro_above=100),
         LidarProfile("HDL32E", 903.0, full_scale=100, retro_above=100),
         LidarProfile("OUSTER_SIGNAL", 865.0, None, max_intensity=65535, range_exponent=2.0),
         LidarProfile("OUSTER_REFLECTIVITY", 865.0, 100, retro_above=100, field="reflectivity"),
         LidarProfile("HESAI", 905.0, full_scale=100, retro_above=100),
+        LidarProfile("ROBOSENSE", 905.0, full_scale=100, retro_above=100),
         LidarProfile("LIVOX", 905.0, full_scale=150, retro_above=150, min_range_m=0.1),
         LidarProfile("R_SQUARED", 905.0, None, max_intensity=None, range_exponent=2.0),
     )

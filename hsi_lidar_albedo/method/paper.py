@@ -9,9 +9,11 @@ from hsi_lidar_albedo.method.colour import ciede2000, lab, rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.estimate import Dense, Observations, Sparse
 from hsi_lidar_albedo.method.light import white_regions
-from hsi_lidar_albedo.method.result import Fusion, Status
+from hsi_lidar_albedo.method.result import Fusion, Status, trusted
+from hsi_lidar_albedo.method.returns import MAX_CLIPPED_SHARE
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.spectral_search import nearest_spectra
+from hsi_lidar_albedo.method.visibility import covered_pixels
 
 _MIN_LASER_SNR = 1.0  # under this, Eq. 4 divides by noise
 _UNLIKE_CIEDE2000 = 8.0  # in the photograph: the dictionary holds nothing like this pixel
@@ -31,8 +33,12 @@ def measure(seen: Observations) -> Sparse:
     if len(white_regions(seen.cube, seen.settings)) > 1:
         raise InputError("the paper's method takes one white region: use the default method")
     values = seen.channels.values.reshape(status.size, -1)
-    hits = np.bincount(returns.pixel, returns.averaged, status.size)
-    total = np.bincount(returns.pixel, returns.averaged * returns.reflectance, status.size)
+    clipped = returns.clipped > MAX_CLIPPED_SHARE
+    xyz_lidar_m = seen.rig.camera_from_lidar.inverse().apply(returns.xyz_m)
+    status[covered_pixels(xyz_lidar_m, clipped, seen.rig) & trusted(status)] = Status.SATURATED
+    weight = returns.averaged * (status.ravel()[returns.pixel] != Status.SATURATED)
+    hits = np.bincount(returns.pixel, weight, status.size)
+    total = np.bincount(returns.pixel, weight * returns.reflectance, status.size)
     # Noise falls with the signal: in deep shadow it is about a third of white's.
     lit = values[:, 3] > _MIN_LASER_SNR / (3 * seen.laser_band_snr)
     measured = (hits > 0) & lit

@@ -61,6 +61,7 @@ def fuse(cube: Cube, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
     figures: dict[str, float | str] = {
         "sweeps": scan.sweeps,
         "measured_percent": 100 * float(measured.mean()),
+        "clipped_percent": 100 * float(returns.clipped.mean()),
         "laser_band_snr": laser_band_snr,
         "scale_source": "calibrated" if rig.lidar.calibrated else "data sheet",
         "scale_uncertainty_percent": 100 * rig.lidar.scale_uncertainty,

@@ -10,12 +10,12 @@ from hsi_lidar_albedo.method.bands import laser_weights, project_cube
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.light import white_regions
 from hsi_lidar_albedo.method.misalignment import likely_cause
-from hsi_lidar_albedo.method.returns import Returns
+from hsi_lidar_albedo.method.returns import MAX_CLIPPED_SHARE, Returns
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan, polar_of
 from hsi_lidar_albedo.settings import Settings
 
-WITHOUT_FIXED_RINGS = ("LIVOX", "R_SQUARED")
+WITHOUT_FIXED_RINGS = ("LIVOX", "ROBOSENSE", "R_SQUARED")  # some RoboSense models scan with mirrors
 ELEVATION_LIMITS_DEG = {
     "VLS128": (-25, 15),
     "VLP32C": (-25, 15),
@@ -100,7 +100,8 @@ def check_panels(cube: Cube, settings: Settings, returns: Returns, wavelength_nm
     for region in white_regions(cube, settings):
         inside = np.zeros(cube.shape[:2], bool)
         inside[region] = True
-        seen = returns.reflectance[inside.ravel()[returns.pixel]]
+        at_most = np.where(returns.clipped > MAX_CLIPPED_SHARE, np.inf, returns.reflectance)
+        seen = at_most[inside.ravel()[returns.pixel]]
         if len(seen) >= 5 and np.median(seen) < MIN_PANEL_SHARE * stated:
             raise InputError(
                 f"the white region at x={region[1].start}, y={region[0].start} reflects "

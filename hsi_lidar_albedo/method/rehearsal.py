@@ -28,7 +28,7 @@ def rehearsal() -> tuple[Cube, Scan, Rig]:
     pixel = camera.pixel_index(camera.project(rig.camera_from_lidar.apply(xyz_m)))
     points = np.zeros((len(xyz_m), 4), np.float32)  # strided, as in a message
     points[:, :3] = xyz_m
-    intensity = 110 * reflectance.ravel()[pixel] * 2 / np.linalg.norm(xyz_m, axis=1)
+    intensity = 100 * reflectance.ravel()[pixel] * 2 / np.linalg.norm(xyz_m, axis=1)
     return (
         cube,
         accumulate([Sweep(xyz, intensity) for xyz in (points[:, :3], points[:, :3].copy())], rig),

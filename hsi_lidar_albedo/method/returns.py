@@ -14,6 +14,7 @@ from hsi_lidar_albedo.method.surface import Surface
 from hsi_lidar_albedo.method.visibility import covered_pixels, visible_pixels
 
 MIN_RETURNS = 20
+MAX_CLIPPED_SHARE = 0.5  # with less, a mean is too low by under half of the noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Returns:
     pixel: Array  # row-major
     reflectance: Array  # at the laser's wavelength
     averaged: Array  # how many returns the cell holds
+    clipped: Array  # the share of them that give only a lower bound
     xyz_m: Array  # in the camera's frame
     normal: Array  # likewise
     cos_incidence: Array
@@ -36,10 +38,8 @@ class Returns:
 
 def flag_returns(status: Array, scan: Scan, surface: Surface, rig: Rig) -> None:
     """Mark the pixels where the LiDAR saw a retroreflector, or something that moved."""
-    retro = _retroreflective(scan, rig)
+    retro = rig.lidar.is_retroreflective(scan.intensity)
     if retro.any():
-        # A bright diffuser crosses the threshold now and then; a retroreflector stays above it.
-        retro &= scan.intensity > 1.25 * (rig.lidar.retro_above or 0)
         retro &= visible_pixels(surface.xyz_m, rig)[1] >= 0
         status[covered_pixels(surface.xyz_m, retro, rig)] = Status.RETROREFLECTIVE
     if scan.moved.any():
@@ -53,7 +53,7 @@ def usable_returns(
     tests = {
         "are outside the image or hidden from the camera": pixel >= 0,
         "moved during the scan": ~scan.moved,
-        "are retroreflective": ~_retroreflective(scan, rig),
+        "are retroreflective": ~rig.lidar.is_retroreflective(scan.intensity),
         "graze their surface": surface.cos_incidence > math.cos(math.radians(max_incidence_deg)),
         "fall on saturated or unusable pixels": status.ravel()[pixel] <= Status.DARK,
     }
@@ -63,6 +63,11 @@ def usable_returns(
         if np.count_nonzero(usable) < MIN_RETURNS:
             raise InputError(f"no LiDAR point in view can be used: the last of them {reason}")
     cell = np.flatnonzero(usable)
+    if np.count_nonzero(scan.clipped[cell] <= MAX_CLIPPED_SHARE) < MIN_RETURNS:
+        raise InputError(
+            "every LiDAR point in view is clipped at the end of the diffuse range, and gives only "
+            "a lower bound: turn the scene from the rig, or correct lidar.retro_above"
+        )
     xyz_m, cosine = surface.xyz_m.take(cell, axis=0), surface.cos_incidence[cell]
     range_m = np.sqrt(np.einsum("ij,ij->i", xyz_m, xyz_m))
     reflectance = rig.lidar.reflectance(scan.intensity[cell], range_m, cosine, scan.ring[cell])
@@ -71,6 +76,7 @@ def usable_returns(
         pixel[cell],
         reflectance.astype(np.float64),
         scan.returns[cell],
+        scan.clipped[cell],
         rig.camera_from_lidar.apply(xyz_m),
         surface.normal.take(cell, axis=0) @ rig.camera_from_lidar.rotation.T,
         cosine,
@@ -80,7 +86,3 @@ def usable_returns(
         surface.facet[cell],
         surface.laser[cell],
     )
-
-
-def _retroreflective(scan: Scan, rig: Rig) -> Array:
-    return scan.intensity > (rig.lidar.retro_above or np.inf)

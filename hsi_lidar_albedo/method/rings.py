@@ -15,6 +15,7 @@ _SEGMENT_RAD = math.radians(3.0)  # a ring on a plane is nearly straight over th
 _MAX_HOLE_RAD = math.radians(1.0)
 _CUT_CHI2 = 18.0
 _MIN_RANGE_NOISE_M = 2e-4
+_MEDIAN_CHI2 = 0.4549  # with one degree of freedom
 COLUMN_RAD = math.radians(0.2)
 MAX_RING_GAP_RAD = math.radians(7.0)
 
@@ -45,13 +46,30 @@ def rows_of(elevation: Array, ring: Array) -> tuple[Array, bool]:
     return fine // round(_ROW_HEIGHT_RAD / _ELEVATION_BIN_RAD), False
 
 
-def range_noise_m(range_m: Array, returns: Array) -> float:
-    """The range noise of one return, from second differences along the rows."""
-    bend = (range_m[:-2] - 2 * range_m[1:-1] + range_m[2:])[::3]
-    spread = np.sqrt((1 / returns[:-2] + 4 / returns[1:-1] + 1 / returns[2:])[::3])
-    if not len(bend):
-        return _MIN_RANGE_NOISE_M
-    return max(1.4826 * float(np.median(np.abs(bend) / spread)), _MIN_RANGE_NOISE_M)
+def range_noise(range_m: Array, returns: Array, variance_m2: Array) -> tuple[float, Array]:
+    """The range noise of one return in metres, and how many independent returns each cell is worth.
+
+    Second differences along the rows show the cells' scatter. Only the part that also shows within
+    a cell, as `variance_m2`, falls with more sweeps. The rest is the surface's own roughness.
+    """
+    bend_m2 = (range_m[:-2] - 2 * range_m[1:-1] + range_m[2:])[::3].astype(np.float64) ** 2
+    spread = (1 / returns[:-2] + 4 / returns[1:-1] + 1 / returns[2:])[::3]
+    if not len(bend_m2):
+        return _MIN_RANGE_NOISE_M, returns
+    random_m2 = _typical_variance(variance_m2[returns > 1], returns[returns > 1] - 1)
+    fixed_m2 = float(np.median(bend_m2 / _MEDIAN_CHI2 - random_m2 * spread)) / 6
+    if fixed_m2 <= 0:
+        random_m2, fixed_m2 = float(np.median(bend_m2 / spread)) / _MEDIAN_CHI2, 0.0
+    random_m2 = max(random_m2, _MIN_RANGE_NOISE_M**2)
+    noise_m2 = fixed_m2 + random_m2
+    return math.sqrt(noise_m2), noise_m2 / (fixed_m2 + random_m2 / returns)
+
+
+def _typical_variance(variance: Array, freedom: Array) -> float:
+    """A mean without the outliers. Ranges come in steps, which would make a median coarse."""
+    typical = float(np.percentile(variance, 75)) if len(variance) else 0.0
+    usual = variance <= typical * (1 + 8 / np.sqrt(freedom))
+    return float(variance[usual] @ freedom[usual] / max(freedom[usual].sum(), 1))
 
 
 def cut_rows(

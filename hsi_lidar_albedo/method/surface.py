@@ -9,7 +9,7 @@ from hsi_lidar_albedo.arrays import Array, kernel
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.curvature import bend_facets
 from hsi_lidar_albedo.method.facets import grow_facets
-from hsi_lidar_albedo.method.rings import COLUMN_RAD, cut_rows, range_noise_m, rows_of
+from hsi_lidar_albedo.method.rings import COLUMN_RAD, cut_rows, range_noise, rows_of
 from hsi_lidar_albedo.method.scan import Scan, polar_of
 
 BEAM_RADIUS_RAD = math.radians(0.14)  # half a beam's width, with a little for misalignment
@@ -45,7 +45,7 @@ def fit_surface(scan: Scan) -> Surface:
         values[order] for values in (row, azimuth, elevation, range_m, scan.returns)
     )
     direction = scan.xyz_m.take(order, axis=0) / range_m[:, None]
-    noise_m = range_noise_m(range_m, returns)
+    noise_m, returns = range_noise(range_m, returns, scan.range_variance_m2[order])
     segments = cut_rows(row, azimuth, elevation, range_m, returns / noise_m**2)
     segment_row, doubt_m = row[segments.starts[:-1]], np.zeros(row.max() + 1)
     for corrected in (False, True):

@@ -43,6 +43,7 @@ BEAMS = {
     "OUSTER_SIGNAL": _EVEN_64,
     "OUSTER_REFLECTIVITY": _EVEN_64,
     "HESAI": Beams(np.linspace(-16, 15, 32), 2000, range_step_m=0.004),
+    "ROBOSENSE": Beams(np.linspace(-16, 15, 32), 1800, range_step_m=0.0025),
     "LIVOX": _EVEN_64,  # only its response is modelled: a real Livox draws a rosette
     "R_SQUARED": _EVEN_64,
 }

@@ -87,7 +87,10 @@ class Sweeps(Sequence[Sweep]):
             noise = np.hypot(scanner.intensity_sd * intensity, 0.4)
             intensity = intensity + noise * random.standard_normal(len(ring))
             intensity = np.rint(intensity) if profile.max_intensity else intensity
-        return np.asarray(np.clip(intensity, 0, profile.max_intensity))
+        # As on real units, matte things pile up at the end of the diffuse range.
+        diffuse = np.clip(intensity, 0, profile.retro_above or profile.max_intensity)
+        retro = echoes.echo > (1 + RETRO_ECHO) / 2
+        return np.asarray(np.where(retro, np.clip(intensity, 0, profile.max_intensity), diffuse))
 
     def _trace(self, phase: float, progress: float) -> _Echoes:
         firing = np.arange(self._beams.firings) - self._beams.firings // 2 + phase

@@ -14,6 +14,7 @@ from hsi_lidar_albedo.formats.checksum import capture_checksum, lidar_checksum
 from hsi_lidar_albedo.formats.input_settings import CaptureSettings, LidarSettings
 from hsi_lidar_albedo.formats.lidar import open_lidar
 from hsi_lidar_albedo.formats.result_folder import SPECTRA_FILE, is_result, read_summary
+from hsi_lidar_albedo.formats.rig_file import rig_from_dict
 from hsi_lidar_albedo.method.pairing import SECOND_NS, Interval
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.report.campaign_page import MARK, campaign_page
@@ -110,6 +111,9 @@ class Campaign:
         before |= summary["settings"] | {"spectra": (self.out / name / SPECTRA_FILE).exists()}
         now = self._job(capture, capture).provenance() | asdict(self.settings)
         now |= {"spectra": self.spectra or before["spectra"]}
+        # A release may change a profile, which the rig file's checksum does not show.
+        before["LiDAR profile"] = rig_from_dict(summary["rig"]).lidar
+        now["LiDAR profile"] = self.rig.lidar
         if changed := sorted(key for key in before | now if before.get(key) != now.get(key)):
             raise InputError(f"its result was made with another {changed[0]}: add --replace")
         self._require_same_files(summary["inputs"], capture)

@@ -46,7 +46,7 @@ def test_following_the_page_comes_close_to_the_true_calibration(tmp_path, monkey
     assert read_png("posed_overlay.png").shape == (1024, 2048, 3)
     assert (result.figures["scale_source"], result.figures["alignment"]) == ("calibrated", "good")
     gains = tuple(subject.sweeps.ring_gains.tolist())
-    lidar = replace(rig.lidar, full_scale=110 * GAIN, response_exponent=RESPONSE, ring_gains=gains)
+    lidar = replace(rig.lidar, full_scale=100 * GAIN, response_exponent=RESPONSE, ring_gains=gains)
     true, data_sheet = (measure("capture", "lidar", r) for r in (replace(rig, lidar=lidar), rig))
     error, true_error, data_sheet_error = (
         np.mean(ciede2000(lab(each.albedo), lab(subject.truth.albedo))[subject.truth.valid])

@@ -68,7 +68,7 @@ def test_panels_give_the_response_to_range_and_angle(model):
 def test_one_panel_in_a_plain_scene_gives_the_scale_alone_and_says_so():
     simulated = quickly(stage(panel((2, 0, 0), 0.5, 0), size=128), gain=0.85)
     fit = calibrated(simulated, {1: 0.5})
-    assert fit.lidar.full_scale == pytest.approx(0.85 * 110, rel=0.015)
+    assert fit.lidar.full_scale == pytest.approx(0.85 * 100, rel=0.015)
     assert (fit.lidar.response_exponent, fit.assumed[0]) == (1, "non-linearity")
     assert fit.lidar.scale_uncertainty > 0.1
     for box_px, cause in [((40, 55, 30, 20), "not flat"), ((60, 64, 8, 0), "too few rings")]:
@@ -80,6 +80,13 @@ def test_a_panel_that_clips_is_refused():
     simulated = quickly(stage(panel((2, 0, 0), 0.99, 0), size=128), gain=1.15)
     with pytest.raises(InputError, match="turn a bright panel"):
         calibrated(simulated, {1: 0.99})
+
+
+def test_rings_that_clip_on_the_panel_do_not_lower_the_scale():
+    simulated = quickly(stage(panel((2, 0, 0), 0.96, 0), size=128), ring_gain_sd=0.08)
+    assert 0.2 < np.mean(0.96 * simulated.sweeps.ring_gains > 1) < 0.5
+    errors = reflectance_errors(simulated, calibrated(simulated, {1: 0.96}).lidar)
+    assert abs(errors.mean()) < 0.005
 
 
 def test_panels_as_people_type_them():

@@ -1,5 +1,6 @@
 """Many captures in one command."""
 
+import json
 import os
 import shutil
 from dataclasses import replace
@@ -75,6 +76,11 @@ def test_a_campaign_survives_bad_captures_and_resumes(field, tmp_path, capsys):
     assert campaign(field, out, "--method", "paper") == 1
     assert "made with another method" in (out / "index.html").read_text()
     assert (out / "card__first/result.json").stat().st_mtime_ns == written
+    summary = json.loads((out / "card__first/result.json").read_text())
+    summary["rig"]["lidar"] = {"model": "VLS128"}  # as release 0.2.0 wrote it, meaning 110
+    (out / "card__first/result.json").write_text(json.dumps(summary))
+    assert campaign(field, out) == 1
+    assert "made with another LiDAR profile" in (out / "index.html").read_text()
 
 
 @pytest.mark.parametrize(

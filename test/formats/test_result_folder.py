@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import time
 from dataclasses import replace
@@ -61,6 +62,17 @@ def test_a_result_reads_back_exactly(tmp_path):
 
 def test_the_stored_result_of_format_1_opens():
     assert_is_tiny(read_result(STORED))
+
+
+def test_an_alpha_prime_result_keeps_the_scale_that_it_was_measured_with(tmp_path):
+    old = shutil.copytree(STORED, tmp_path / "old")
+    (old / "result.json").write_text((old / "result.json").read_text().replace("VLP16", "VLS128"))
+    assert read_result(old).rig.lidar == replace(
+        PROFILES["VLS128"], full_scale=110, retro_above=110
+    )
+    result = tiny_result()
+    write_result(replace(result, rig=replace(result.rig, lidar=PROFILES["VLS128"])), tmp_path / "a")
+    assert read_result(tmp_path / "a").rig.lidar == PROFILES["VLS128"]
 
 
 def test_other_programs_can_read_it(tmp_path):

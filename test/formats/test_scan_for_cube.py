@@ -24,7 +24,7 @@ def wall(distance_m, intensity):
     return points
 
 
-OURS, OTHER = wall(2, 50), wall(4, 20)
+OURS, OTHER = [wall(2 + n / 1000, 50) for n in range(20)], wall(4, 20)
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def scan(cube, folder, entries, **settings):
 
 def around(start_ns, gap_s):
     before, after = (timed([OTHER] * 5, start_ns + sign * gap_s * S) for sign in (-1, 1))
-    return before + timed([OURS] * 8, start_ns) + after
+    return before + timed(OURS[:8], start_ns) + after
 
 
 @pytest.mark.parametrize(("offset_s", "gap_s"), [(0, 2), (0, 600), (-3600, 600)])
@@ -51,7 +51,7 @@ def test_only_the_exposures_sweeps_are_used(cube, tmp_path, offset_s, gap_s):
 
 
 def test_a_short_recording_on_another_clock_is_taken_whole_and_says_so(cube, tmp_path, caplog):
-    found, inputs = scan(cube, tmp_path, timed([OURS] * 20, START_NS + 7200 * S))
+    found, inputs = scan(cube, tmp_path, timed(OURS[:20], START_NS + 7200 * S))
     assert found.sweeps == 20
     assert "+7200.0 s" in inputs["sweeps"]
     assert "clocks disagree" in caplog.text
@@ -59,7 +59,7 @@ def test_a_short_recording_on_another_clock_is_taken_whole_and_says_so(cube, tmp
 
 def test_a_short_recording_of_two_scenes_is_refused(cube, tmp_path):
     with pytest.raises(InputError, match="more than one scene"):
-        scan(cube, tmp_path, timed([OURS] * 10 + [OTHER] * 10, START_NS + 7200 * S))
+        scan(cube, tmp_path, timed(OURS[:10] + [OTHER] * 10, START_NS + 7200 * S))
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_a_short_recording_of_two_scenes_is_refused(cube, tmp_path):
 )
 def test_otherwise_the_offset_that_would_match_is_given(cube, tmp_path, step_s, settings):
     with pytest.raises(InputError, match=r"clock_offset_s = 7200\.0"):
-        scan(cube, tmp_path, timed([OURS] * 5, START_NS + 7200 * S, step_s=step_s), **settings)
+        scan(cube, tmp_path, timed(OURS[:5], START_NS + 7200 * S, step_s=step_s), **settings)
 
 
 def test_a_gap_in_the_recording_is_not_filled_from_elsewhere(cube, tmp_path):
@@ -76,8 +76,8 @@ def test_a_gap_in_the_recording_is_not_filled_from_elsewhere(cube, tmp_path):
 
 
 def test_a_capture_without_a_time_needs_a_short_recording_or_the_users_word(cube, tmp_path):
-    cube, long = replace(cube, start_ns=None, end_ns=None), timed([OURS] * 5, step_s=30)
-    assert scan(cube, tmp_path / "a", timed([OURS] * 5))[0].sweeps == 5
+    cube, long = replace(cube, start_ns=None, end_ns=None), timed(OURS[:5], step_s=30)
+    assert scan(cube, tmp_path / "a", timed(OURS[:5]))[0].sweeps == 5
     assert scan(cube, tmp_path / "b", long, pairing="static")[0].sweeps == 5
     with pytest.raises(InputError, match="no time of day"):
         scan(cube, tmp_path / "c", long)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -7,8 +8,10 @@ from scipy.spatial.transform import Rotation
 from simulated import small
 
 from hsi_lidar_albedo.method.rig import Camera, Pose
+from hsi_lidar_albedo.method.rings import range_noise
 from hsi_lidar_albedo.method.scan import accumulate, crop_to_view
 from hsi_lidar_albedo.method.surface import fit_surface
+from hsi_lidar_albedo.method.sweep import Sweep
 from hsi_lidar_albedo.method.visibility import visible_pixels
 from hsi_lidar_albedo.simulation.materials import matte
 from hsi_lidar_albedo.simulation.render import simulate
@@ -110,7 +113,28 @@ def test_cropping_first_or_repeating_sweeps_changes_no_cell():
     np.testing.assert_array_equal(
         accumulate([crop_to_view(s, rig) for s in sweeps], rig).xyz_m, scan.xyz_m
     )
-    again = accumulate(5 * sweeps, rig)
-    assert len(again.xyz_m) == pytest.approx(len(scan.xyz_m), rel=1e-3)
-    assert again.returns.sum() == 5 * scan.returns.sum()
-    assert not again.moved.any()
+    again = accumulate([*sweeps[::-1], *sweeps[1:], sweeps[2]], rig)
+    for name, values in vars(scan).items():
+        np.testing.assert_array_equal(getattr(again, name), values, name)
+
+
+def test_a_return_between_two_cells_joins_them_whenever_it_comes():
+    rig, one = small().rig, np.ones(1, np.float32)
+    sweeps = [Sweep(np.float32([[x_m, 0, 0]]), one) for x_m in (2.0, 2.08, 2.16, 3.0)]
+    for order in permutations(sweeps):
+        scan = accumulate(order, rig)
+        assert scan.returns.tolist() == [3, 1]
+        assert scan.xyz_m[:, 0] == pytest.approx([2.08, 3])
+        assert scan.range_variance_m2 == pytest.approx([0.08**2, 0], rel=1e-4)
+
+
+@pytest.mark.parametrize("returns", [1, 2, 10, 200])
+@pytest.mark.parametrize("rough_m", [0.0, 0.01])
+def test_more_sweeps_average_the_noise_away_but_not_the_roughness(returns, rough_m):
+    random = np.random.default_rng(0)
+    ranges_m = random.normal(random.normal(5, rough_m, (9000, 1)), 0.015, (9000, returns))
+    ranges_m = 0.004 * np.rint(ranges_m / 0.004)
+    variance_m2 = ranges_m.var(axis=1) * returns / max(returns - 1, 1)
+    noise_m, worth = range_noise(ranges_m.mean(axis=1), np.full(9000, 1.0 * returns), variance_m2)
+    assert noise_m == pytest.approx(np.hypot(rough_m, 0.015), rel=0.08)
+    assert noise_m / np.sqrt(worth) == pytest.approx(ranges_m.mean(axis=1).std(), rel=0.06)

@@ -61,7 +61,7 @@ def test_each_lidar_profile_gives_absolute_reflectance_near_and_far(model):
 
 @pytest.mark.parametrize(
     ("model", "intensity", "expected"),
-    [("VLS128", 55, 1.0), ("VLP16", 25, 0.5), ("LIVOX", 15, 0.2), ("HESAI", 10, 0.2)],
+    [("VLS128", 50, 1.0), ("VLP16", 25, 0.5), ("LIVOX", 15, 0.2), ("HESAI", 10, 0.2)],
 )
 def test_a_range_compensated_byte_is_not_corrected_for_range_again(model, intensity, expected):
     range_m, ring = np.array([1.0, 30.0]), np.zeros(2, int)

@@ -13,7 +13,8 @@ from hsi_lidar_albedo.method.pooled.strength_law import fit_law
 
 def readings_of(superpixel, ring, reflectance, error=0.02):
     same = np.ones(len(ring))
-    return Readings(superpixel, 2 * ring, reflectance, error**2 * same, 0 * same, same, 0 * same)
+    none = 0 * same
+    return Readings(superpixel, 2 * ring, reflectance, error**2 * same, none, same, none, none > 0)
 
 
 def test_ties_with_factors_give_the_least_squares_answer():

@@ -38,7 +38,7 @@ def test_each_profile_reads_its_own_sensor_right(model, wall_m):
 
 def test_a_wrong_gain_and_response_are_hidden_from_the_rig():
     scene = with_scanner(noise_free(stage()), gain=1.15, response_exponent=0.9)
-    assert returns(scene)[1].max() == pytest.approx(1.15 * 110 * 0.35**0.9, rel=1e-3)
+    assert returns(scene)[1].max() == pytest.approx(1.15 * 100 * 0.35**0.9, rel=1e-3)
     assert scene.rig.lidar == PROFILES["VLS128"]
 
 
@@ -46,7 +46,7 @@ def test_bytes_carry_ring_gains_and_ranges_carry_noise():
     scene = stage()
     xyz_m, intensity, ring = returns(scene)
     face_on = intensity * np.linalg.norm(xyz_m, axis=1) / xyz_m[:, 0]
-    gains = np.bincount(ring, face_on) / np.bincount(ring) / (110 * 0.35)
+    gains = np.bincount(ring, face_on) / np.bincount(ring) / (100 * 0.35)
     np.testing.assert_allclose(gains, Sweeps(World(scene)).ring_gains, atol=0.01)
     assert gains.std() == pytest.approx(0.04, abs=0.01)
     assert np.array_equal(intensity, np.rint(intensity))
@@ -72,7 +72,7 @@ def test_any_number_of_full_sweeps_costs_nothing_until_read():
 
 
 def test_only_a_retroreflector_passes_the_diffuse_scale():
-    assert (returns(stage())[1] <= 110).all()
+    assert (returns(stage())[1] <= 100).all()
     assert (returns(with_retroreflector(stage()))[1] > 150).sum() > 100
 
 

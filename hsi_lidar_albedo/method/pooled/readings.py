@@ -8,13 +8,14 @@ from hsi_lidar_albedo.arrays import Array, kernel
 from hsi_lidar_albedo.method.pooled.channels import LASER
 from hsi_lidar_albedo.method.pooled.noise import fit_variance
 from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
-from hsi_lidar_albedo.method.returns import Returns
+from hsi_lidar_albedo.method.returns import MAX_CLIPPED_SHARE, Returns
 
 _MIN_REFLECTANCE = 0.003
 _MAX_REFLECTANCE = 1.6  # beyond noise and gain: a rough surface at a grazing angle, or a glint
 _FLOOR = 0.01  # relative: what no amount of averaging removes from one reading
 _MIXING_DOUBT = 0.7  # of the contrast under a beam: how well its footprint is known
 _EDGE_DOUBT = 0.5
+_CLIPPED_DOUBT = 0.5  # relative: how far above the ceiling the truth may lie
 _GRAZING_COS = 0.3
 _READINGS_PER_FACET = 2  # that share one error in its normal
 
@@ -28,6 +29,7 @@ class Readings:
     absolute_variance: Array
     cos_incidence: Array
     roughness_m2: Array
+    clipped: Array  # bool: the reflectance is only a lower bound
 
     def variance(self, expected: Array) -> Array:
         """Relative to the reflectance that is expected, so that low readings weigh no more."""
@@ -72,15 +74,19 @@ def pool_returns(returns: Returns, superpixels: Superpixels, beam_px: int) -> Re
     relative, absolute = _lidar_noise(
         returns, reflectance, mean[group], per_count, cells[group], doubt
     )
+    # Judged as a whole: leaving out only the returns that clipped would darken the rest.
+    clipped = np.bincount(group, weight * returns.clipped) > MAX_CLIPPED_SHARE
     return Readings(
         keys // gains,
         keys % gains,
         mean,
         np.bincount(group, weight**2 * (relative / returns.averaged + doubt * cells[group]))
-        + _FLOOR**2,
+        + _FLOOR**2
+        + _CLIPPED_DOUBT**2 * clipped,
         np.bincount(group, weight**2 * absolute * per_count),
         returns.cos_incidence[first],
         np.bincount(group, weight * returns.roughness_m2),
+        clipped,
     )
 
 
@@ -88,7 +94,7 @@ def _lidar_noise(
     returns: Returns, reflectance: Array, mean: Array, per_count: Array, cells: Array, doubt: Array
 ) -> tuple[float, float]:
     """The relative and the absolute variance of one return, from the scatter within readings."""
-    candidates = np.flatnonzero(cells > 1)
+    candidates = np.flatnonzero((cells > 1) & (returns.clipped == 0))
     if len(candidates) < 30:
         return 0.1**2, 0.01**2
     clean = candidates[doubt[candidates] <= max(np.median(doubt[candidates]), 1e-4)]

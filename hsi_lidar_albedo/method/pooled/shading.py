@@ -96,6 +96,7 @@ def _reading_ties(
     variance = readings.variance(expected) + 3 * materials.laser_variance[own]
     if robust:
         variance = variance + np.maximum(miss**2 - 4 * variance, 0) / 2
+    variance[readings.clipped & (miss < 0)] = _FREE  # a lower bound that is met says no more
     miss = np.where(miss > 1, np.log(np.maximum(miss, 1)) + 1, miss)
     seen = np.log(materials.laser_value[own]) - log_expected - miss
     return Ties(own, len(log_reflectance) + readings.gain, seen, variance)

@@ -10,11 +10,13 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.colour import ciede2000, lab
 from hsi_lidar_albedo.method.pooled.gloss import glossy
+from hsi_lidar_albedo.method.pooled.groups import mean_by
 from hsi_lidar_albedo.method.pooled.level_doubts import level_doubts
 from hsi_lidar_albedo.method.pooled.light_doubts import light_doubts
 from hsi_lidar_albedo.method.pooled.light_mix import tint_of
 from hsi_lidar_albedo.method.pooled.scene_fit import SceneFit
 from hsi_lidar_albedo.method.result import Status
+from hsi_lidar_albedo.method.returns import MAX_CLIPPED_SHARE
 
 UNTRUSTED_BOUND = 25.0  # the least that a flagged pixel is given
 # From benchmarks/fit_bound.py. A doubt that is an exact variance would have 3.84.
@@ -94,7 +96,19 @@ def assess(fit: SceneFit, doubts: Doubts) -> tuple[Array, Array]:
     status[doubts.level > _FAR] = Status.FAR
     noisy = doubts.squared_errors["noise"] > _DARK**2
     status[noisy | (superpixels.brightness_error > 0.2)] = Status.DARK
+    status[_only_bounded(fit)] = Status.SATURATED
     return _combined(doubts.squared_errors), status
+
+
+def _only_bounded(fit: SceneFit) -> Array:
+    """Where the nearest evidence clipped: its own readings, its surface's, or its material's."""
+    readings, count = fit.glints.matte, len(fit.surface)
+    share = np.zeros(count)
+    for group in (fit.materials.of + 1, fit.surface, np.arange(count)):
+        own, groups = group[readings.superpixel], group.max() + 1
+        seen = np.bincount(own, minlength=groups)[group] > 0
+        share[seen] = mean_by(own, readings.clipped, 1.0, groups)[group[seen]]
+    return np.asarray(share > MAX_CLIPPED_SHARE)
 
 
 def _combined(doubts: dict[str, Array]) -> Array:
