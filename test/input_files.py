@@ -6,11 +6,12 @@ from types import SimpleNamespace
 
 import numpy as np
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 WAVELENGTH_NM = np.linspace(400.0, 1000.0, 13)
 START_NS = 1_798_804_800 * 10**9  # 1 January 2027, noon UTC
 CLOUD = "sensor_msgs/msg/PointCloud2"
+SCAN, LIVOX = "velodyne_msgs/msg/VelodyneScan", "livox_ros_driver2/msg/CustomMsg"
 VELODYNE_POINT = np.dtype(
     [*((name, "<f4") for name in ("x", "y", "z", "intensity")), ("ring", "<u2"), ("time", "<f4")]
 )
@@ -141,7 +142,7 @@ def write_bag(path, entries, storage="MCAP", compression=None, delay_ns=0):
     return path
 
 
-def vlp16_packets(turns=3, dual=False):
+def vlp16_packets(turns=3, dual=False, model=0x22):
     """A cylinder of 2 m radius with intensity 40. A dual pulse's last echo is 3 m, at 5."""
     strongest, last = (struct.pack("<HB", *echo) * 32 for echo in ((1000, 40), (1500, 5)))
     blocks = [
@@ -152,7 +153,7 @@ def vlp16_packets(turns=3, dual=False):
     packets = []
     for first in range(0, len(blocks), 12):
         time_us = round(first / len(blocks) * turns * 1e5)
-        tail = struct.pack("<IBB", time_us, 0x39 if dual else 0x37, 0x22)
+        tail = struct.pack("<IBB", time_us, 0x39 if dual else 0x37, model)
         packets.append((START_NS + 1000 * time_us, b"".join(blocks[first : first + 12]) + tail))
     return packets
 
@@ -169,4 +170,49 @@ def write_pcap(path, packets, senders=(201,)):
             seconds, micros = divmod(time_ns // 1000, 10**6)
             content.append(struct.pack("<IIII", seconds, micros, len(frame), len(frame)) + frame)
     path.write_bytes(b"".join(content))
+    return path
+
+
+@cache
+def driver_types():
+    """With the drivers' own messages, as their packages define them."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    texts = {
+        "velodyne_msgs/msg/VelodynePacket": "builtin_interfaces/Time stamp;uint8[1206] data",
+        SCAN: "std_msgs/Header header;velodyne_msgs/VelodynePacket[] packets",
+        "livox_ros_driver2/msg/CustomPoint": "uint32 offset_time;float32 x;float32 y;float32 z;"
+        "uint8 reflectivity;uint8 tag;uint8 line",
+        LIVOX: "std_msgs/Header header;uint64 timebase;uint32 point_num;uint8 lidar_id;"
+        "uint8[3] rsvd;livox_ros_driver2/CustomPoint[] points",
+    }
+    for name, text in texts.items():
+        store.register(get_types_from_msg(text.replace(";", "\n"), name))
+    return store
+
+
+def header(stamp_ns, frame="velodyne"):
+    types = driver_types().types
+    stamp = types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9))
+    return types["std_msgs/msg/Header"](stamp, frame)
+
+
+def scans(packets, size):
+    """As velodyne_driver bundles them: each with its time, for `write_messages`."""
+    types = driver_types().types
+    packet = types["velodyne_msgs/msg/VelodynePacket"]
+    for first in range(0, len(packets), size):
+        some = packets[first : first + size]
+        bundle = [packet(header(ns).stamp, np.frombuffer(data, "u1")) for ns, data in some]
+        yield "/velodyne_packets", some[-1][0], types[SCAN](header(some[-1][0]), bundle)
+
+
+def write_messages(path, entries):
+    """Each entry is a topic, a time of recording, and a message of `driver_types`."""
+    store, links = driver_types(), {}
+    with rosbag2.Writer(path, version=8) as writer:
+        for topic, time_ns, message in entries:
+            kind = message.__msgtype__
+            if topic not in links:
+                links[topic] = writer.add_connection(topic, kind, typestore=store)
+            writer.write(links[topic], time_ns, store.serialize_cdr(message, kind))
     return path

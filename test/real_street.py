@@ -10,7 +10,9 @@ import numpy as np
 from scipy.ndimage import median_filter
 from scipy.spatial import KDTree
 
+from hsi_lidar_albedo.formats.bag import Bag
 from hsi_lidar_albedo.formats.lidar import read_sweeps
+from hsi_lidar_albedo.formats.point_cloud import stamp_ns
 from hsi_lidar_albedo.formats.rig_file import write_rig
 from hsi_lidar_albedo.simulation import imager, pigments, spectra
 from hsi_lidar_albedo.simulation.colorimetry import true_albedo
@@ -25,6 +27,13 @@ START_NS = 1_585_897_255 * 10**9
 ROAD, PAINT, CONCRETE, FOLIAGE, SKY = range(5)
 ROAD_M, KERB_M = -2.12, 0.8  # the road's height, and its right edge
 TO_SUN = unit(np.array([0.3, -0.7, 0.65]))
+
+
+def real_packets(shared):
+    """The recording's payloads, each with its time."""
+    with Bag(shared / BAG) as bag:
+        scans = [recorded.message for recorded in bag.messages(list(bag.topics))]
+    return [(stamp_ns(packet), bytes(packet.data)) for scan in scans for packet in scan.packets]
 
 
 def render_street(shared, folder, size):
@@ -73,7 +82,7 @@ def _surfaces(shared, rig):
     painted = on_road & (intensity > 7) & (xyz_m[:, 1] < 25)
     upright = smooth & (np.abs(normal[:, 2]) < 0.3)
     kind = np.select([painted, on_road, upright], [PAINT, ROAD, CONCRETE], FOLIAGE)
-    reflectance = (intensity / 110 / np.abs(cos))[steep := np.abs(cos) > 0.1]
+    reflectance = (intensity / 100 / np.abs(cos))[steep := np.abs(cos) > 0.1]
     typical = [min(0.9, np.median(reflectance[kind[steep] == each])) for each in range(SKY)]
 
     pixels = np.dstack(np.indices((camera.height, camera.width))[::-1])

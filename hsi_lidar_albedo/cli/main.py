@@ -56,5 +56,6 @@ def console() -> int:
     """`main` as a whole process, which need not search its libraries for garbage."""
     gc.set_threshold(50_000)
     status = main()
-    gc.freeze()
+    if "velodyne_decoder" not in sys.modules:  # it reports its own types as leaks unless collected
+        gc.freeze()
     return status

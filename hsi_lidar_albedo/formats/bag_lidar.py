@@ -1,36 +1,42 @@
 """The LiDAR in a bag: which topic it is, and its messages as sweeps."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bag import Bag, Recorded
+from hsi_lidar_albedo.formats.bag import Bag
 from hsi_lidar_albedo.formats.bag_storage import Topic
+from hsi_lidar_albedo.formats.lidar_messages import (
+    LIDAR_TYPES,
+    SCAN_TYPE,
+    VELODYNE_MODELS,
+    SweepReader,
+    time_of,
+)
 from hsi_lidar_albedo.formats.lidar_source import LidarSource
-from hsi_lidar_albedo.formats.point_cloud import stamp_ns, sweep_from_cloud
 from hsi_lidar_albedo.method.lidar_profile import LidarProfile
 from hsi_lidar_albedo.method.pairing import SECOND_NS, Interval
 from hsi_lidar_albedo.method.sweep import Sweep
 
-CLOUD_TYPE = "sensor_msgs/msg/PointCloud2"
-SCAN_TYPE = "velodyne_msgs/msg/VelodyneScan"
 SEEK_MARGIN_NS = 5 * SECOND_NS  # for the changing delay between a stamp and its recording
 
 
 def bag_source(bag: Bag, profile: LidarProfile | None, topic: str | None) -> LidarSource:
     """The bag is indexed by time of recording, and the first message relates that to the stamps."""
     name = lidar_topic(bag, profile, topic)
-    to_sweep = sweep_converter(bag, name, profile)
     first = next(bag.messages([name]))
-    delay_ns = first.time_ns - (stamp_ns(first.message.header) or first.time_ns)
+    delay_ns = first.time_ns - time_of(first.message, first.time_ns)
 
     def sweeps(interval: Interval | None) -> Iterator[Sweep]:
-        if interval is None:
-            return map(to_sweep, bag.messages([name]))
-        start_ns, end_ns = (time_ns + delay_ns for time_ns in interval)
-        return map(
-            to_sweep, bag.messages([name], start_ns - SEEK_MARGIN_NS, end_ns + SEEK_MARGIN_NS)
-        )
+        reader, limits_ns = SweepReader(bag.topics[name].message_type, profile), []
+        if interval:
+            start_ns, end_ns = (time_ns + delay_ns for time_ns in interval)
+            limits_ns = [start_ns - SEEK_MARGIN_NS, end_ns + SEEK_MARGIN_NS]
+        for recorded in bag.messages([name], *limits_ns):
+            with _naming(bag, name):
+                yield from reader.add(recorded.message, recorded.time_ns)
+        with _naming(bag, name):
+            yield from reader.finish()
 
     span_ns = first.time_ns - delay_ns, bag.end_ns - delay_ns
     others = tuple(_described(other) for other in bag.topics.values() if other.name != name)
@@ -39,16 +45,20 @@ def bag_source(bag: Bag, profile: LidarProfile | None, topic: str | None) -> Lid
 
 def lidar_topics(bag: Bag) -> list[str]:
     """Clouds first, then packets."""
-    return bag.topics_of(CLOUD_TYPE) + bag.topics_of(SCAN_TYPE)
+    return [name for message_type in LIDAR_TYPES for name in bag.topics_of(message_type)]
 
 
 def lidar_topic(bag: Bag, profile: LidarProfile | None = None, topic: str | None = None) -> str:
-    """The topic that was asked for, or the only sensor's: its clouds rather than its packets."""
+    """The topic that was asked for, or the only sensor's.
+
+    A Velodyne's packets go before its clouds, which a driver may have made with the wrong beams.
+    """
     names = lidar_topics(bag)
     if not names:
         held = ", ".join(map(_described, bag.topics.values()))
         raise InputError(
-            f"{bag.path} has no PointCloud2 or VelodyneScan messages; it holds {held or 'nothing'}"
+            f"{bag.path} has no PointCloud2 or VelodyneScan messages, nor Livox's CustomMsg; "
+            f"it holds {held or 'nothing'}"
         )
     if topic:
         for name in names:
@@ -57,34 +67,23 @@ def lidar_topic(bag: Bag, profile: LidarProfile | None = None, topic: str | None
         raise InputError(f"{bag.path} has no LiDAR data on {topic}, only on {', '.join(names)}")
     if len(names) > 1:
         frames = _frames_of_usable(bag, names, profile.field if profile else "intensity")
-        clouds = [name for name in frames if bag.topics[name].message_type == CLOUD_TYPE]
-        if not (len(frames) == 1 or (len(clouds) == 1 and len(set(frames.values())) == 1)):
+        packets = [name for name in frames if bag.topics[name].message_type == SCAN_TYPE]
+        both_forms = len(frames) == 2 and len(packets) == len(set(frames.values())) == 1
+        if not (len(frames) == 1 or both_forms):
             raise InputError(
                 f"{bag.path} has several LiDAR topics ({', '.join(names)}): choose one with --topic"
             )
-        names = list(frames)
+        decodable = profile and profile.model in VELODYNE_MODELS
+        names = packets if packets and decodable else list(frames)
     return names[0]
 
 
-def sweep_converter(
-    bag: Bag, topic: str, profile: LidarProfile | None = None
-) -> Callable[[Recorded], Sweep]:
-    """For the topic's messages. One that its driver left unstamped gets the time of recording."""
-    scans = None
-    if bag.topics[topic].message_type == SCAN_TYPE:
-        from hsi_lidar_albedo.formats.velodyne import ScanReader
-
-        scans = ScanReader(profile)
-
-    def to_sweep(recorded: Recorded) -> Sweep:
-        message, field = recorded.message, profile.field if profile else "intensity"
-        try:
-            sweep = scans.sweep(message) if scans else sweep_from_cloud(message, field)
-        except InputError as error:
-            raise type(error)(f"{bag.path}, {topic}: {error}") from None
-        return sweep if sweep.stamp_ns else replace(sweep, stamp_ns=recorded.time_ns)
-
-    return to_sweep
+@contextmanager
+def _naming(bag: Bag, topic: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{bag.path}, {topic}: {error}") from None
 
 
 def _described(topic: Topic) -> str:

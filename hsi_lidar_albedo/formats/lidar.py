@@ -40,7 +40,7 @@ def open_lidar(
         with Bag(path) as bag:
             yield bag_source(bag, profile, topic)
     elif path.suffix.lower() in PCAP_SUFFIXES:
-        from hsi_lidar_albedo.formats.velodyne import pcap_source
+        from hsi_lidar_albedo.formats.pcap import pcap_source
 
         yield pcap_source(path, profile, topic)
     elif files := point_files(path):

@@ -9,9 +9,17 @@ from rosbags.typesys.store import Typestore
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.bag_storage import Topic
 
-VELODYNE_DEFINITIONS = {
+LIVOX_PACKAGES = ("livox_ros_driver2", "livox_ros_driver", "livox_interfaces")
+LIVOX_DEFINITIONS = {
+    "CustomPoint": "uint32 offset_time\nfloat32 x\nfloat32 y\nfloat32 z\n"
+    "uint8 reflectivity\nuint8 tag\nuint8 line",
+    "CustomMsg": "std_msgs/Header header\nuint64 timebase\nuint32 point_num\n"
+    "uint8 lidar_id\nuint8[3] rsvd\nCustomPoint[] points",
+}
+DRIVER_DEFINITIONS = {
     "velodyne_msgs/msg/VelodynePacket": "builtin_interfaces/Time stamp\nuint8[1206] data",
     "velodyne_msgs/msg/VelodyneScan": "std_msgs/Header header\nVelodynePacket[] packets",
+    **{f"{p}/msg/{name}": text for p in LIVOX_PACKAGES for name, text in LIVOX_DEFINITIONS.items()},
 }
 
 
@@ -19,7 +27,7 @@ class MessageTypes:
     """Each type is prepared when its first message comes, since most topics are never read."""
 
     def __init__(self, definitions: Mapping[str, str]) -> None:
-        self._definitions = {**VELODYNE_DEFINITIONS, **definitions}
+        self._definitions = {**DRIVER_DEFINITIONS, **definitions}
         self._stores: dict[str, Typestore] = {}
 
     def decode(self, data: bytes, topic: Topic, ros1: bool) -> Any:

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.formats.alpha_prime_repair import with_firings_in_place
 from hsi_lidar_albedo.formats.dual_returns import strongest_echoes
 from hsi_lidar_albedo.method.sweep import Sweep
 
@@ -81,7 +82,7 @@ def sweep_from_points(
         ring = np.nan_to_num(ring, nan=-1).clip(-1, 2**15 - 1).astype(np.int16)
     xyz_m = _side_by_side(*(points[names[axis]] for axis in "xyz"))
     sweep = Sweep(xyz_m, _native(points[names[field.lower()]]), ring, stamp_ns, frame_id)
-    return sweep if "return_type" in names else strongest_echoes(sweep)
+    return sweep if "return_type" in names else strongest_echoes(with_firings_in_place(sweep))
 
 
 def as_records(columns: Mapping[str, Array]) -> Array:

@@ -2,15 +2,15 @@
 
 import logging
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bag import Bag, Recorded
-from hsi_lidar_albedo.formats.bag_lidar import lidar_topic, sweep_converter
+from hsi_lidar_albedo.formats.bag import Bag
+from hsi_lidar_albedo.formats.bag_lidar import lidar_topic
 from hsi_lidar_albedo.formats.cube_message import (
     CUBE_TYPE,
     cube_from_message,
@@ -19,6 +19,7 @@ from hsi_lidar_albedo.formats.cube_message import (
     result_names,
 )
 from hsi_lidar_albedo.formats.input_settings import LidarSettings
+from hsi_lidar_albedo.formats.lidar_messages import SweepReader
 from hsi_lidar_albedo.formats.sweep_spool import SweepSpool
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.history import Kept, Request, SweepHistory
@@ -56,16 +57,17 @@ def measure_recording(
         topic = lidar_topic(opened, rig.lidar, topic)
         history = SweepHistory(pairing or Pairing(), SweepSpool(Path(spool)).store)
         replay = _Replay(opened, topic, rig, settings or Settings(), history)
-        to_sweep, last_ns = sweep_converter(opened, topic, rig.lidar), opened.start_ns
+        reader, last_ns = SweepReader(opened.topics[topic].message_type, rig.lidar), opened.start_ns
         for recorded in opened.messages([topic, *cube_topics]):
             history.pass_time((recorded.time_ns - last_ns) / SECOND_NS)
             last_ns = recorded.time_ns
             yield from replay.measure_ready()
             if recorded.topic == topic:
-                replay.take_sweep(recorded, to_sweep)
+                replay.take_sweeps(reader.add(recorded.message, recorded.time_ns))
             else:
                 yield from replay.take_cube(recorded.message)
             yield from replay.measure_ready()
+        replay.take_sweeps(reader.finish())
         yield from replay.measure_ready(last_call=True)
 
 
@@ -102,15 +104,15 @@ class _Replay:
     history: SweepHistory
     waiting: dict[str, tuple[Request, dict[str, str]]] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)  # by delivery id
-    sweep_error: str = ""
 
-    def take_sweep(self, recorded: Recorded, to_sweep: Callable[[Recorded], Sweep]) -> None:
+    def take_sweeps(self, sweeps: Iterator[Sweep]) -> None:
         try:
-            self.history.add(crop_to_view(to_sweep(recorded), self.rig))
+            for sweep in sweeps:
+                self.history.add(crop_to_view(sweep, self.rig))
         except InputError as error:
-            if str(error) != self.sweep_error:
-                logger.warning("a sweep is left out: %s", error)
-            self.sweep_error = str(error)
+            if str(error) != self.history.fault:
+                logger.warning("a sweep on %s is left out: %s", self.topic, error)
+            self.history.note_fault(str(error))
 
     def take_cube(self, message: Any) -> Iterator[Outcome]:
         if (delivery_id := delivery_id_of(message)) in self.names:

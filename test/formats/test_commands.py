@@ -126,7 +126,7 @@ def test_the_field_check_names_what_is_wrong(tmp_path, capsys):
         ("cubes/specim_fenix_calibration", {"shape": [1, 384, 363], "duration_s": 4}),
         ("lidar/nebula_vls128/bag", {"sweeps": 4, "usable": True}),
         ("lidar/nebula_vlp16/bag", {"sweeps": 4, "usable": True}),
-        ("lidar/mrpt/sample_velodyne_vlp16_gps.pcap", {"sweeps": 4, "rings": 16}),
+        ("lidar/mrpt/sample_velodyne_vlp16_gps.pcap", {"sweeps": 5, "rings": 16}),
         ("lidar/nebula_vlp16/reference_1673400472138016708.pcd", {"points": 14831 - 99 - 89}),
         ("lidar/nebula_vls128/reference_1585897255376374245.pcd", {"points": 208680}),
     ],
