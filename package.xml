@@ -17,6 +17,7 @@
   <depend>std_msgs</depend>
 
   <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
@@ -30,7 +31,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>tf2_ros</exec_depend>
   <exec_depend>velodyne_driver</exec_depend>
-  <exec_depend>velodyne_pointcloud</exec_depend>
+  <exec_depend>velodyne_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- The other Python libraries have no rosdep key, or one that gives too old a release.
@@ -40,14 +41,11 @@
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
-  <!-- For examples/. -->
-  <exec_depend>cv_bridge</exec_depend>
-  <exec_depend>sensor_msgs_py</exec_depend>
-
   <test_depend>ament_cmake_pytest</test_depend>
-  <test_depend>geometry_msgs</test_depend>
-  <test_depend>launch_testing</test_depend>
+  <test_depend>cv_bridge</test_depend>
   <test_depend>rosgraph_msgs</test_depend>
+  <test_depend>sensor_msgs_py</test_depend>
+  <test_depend>xvfb</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

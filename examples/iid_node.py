@@ -5,17 +5,18 @@ python3 iid_node.py
 ros2 run hsi_lidar_albedo evaluator --ros-args -p encoding:=linear
 """
 
+import array
 import contextlib
 
 import cv2
 import numpy as np
 import rclpy
-from cv_bridge import CvBridge
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import Image, PointCloud2
-from sensor_msgs_py.point_cloud2 import read_points
+
+FIELD_TYPES = (None, "i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8")  # by PointField.datatype
 
 
 def decompose(photograph, lidar_points):
@@ -26,13 +27,20 @@ def decompose(photograph, lidar_points):
     shading = cv2.GaussianBlur(photograph.mean(axis=2), (0, 0), photograph.shape[1] / 8)
     albedo = photograph / np.maximum(shading, 1e-3)[..., None]
     typical = 0.3 if lidar_points is None else np.nanmedian(lidar_points["intensity"]) / 100
-    return (albedo * typical).astype(np.float32)
+    return albedo * typical
+
+
+def points_of(cloud):
+    """A record array with the cloud's fields, such as x, y, z and intensity."""
+    fields = {field.name: (FIELD_TYPES[field.datatype], field.offset) for field in cloud.fields}
+    strides = cloud.row_step, cloud.point_step
+    return np.ndarray((cloud.height, cloud.width), fields, cloud.data, 0, strides).ravel()
 
 
 class IidNode(Node):
     def __init__(self):
         super().__init__("iid")
-        self.bridge, self.cloud = CvBridge(), None
+        self.cloud = None
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self.predictions = self.create_publisher(Image, "prediction", latched)
         self.create_subscription(Image, "camera/image", self.on_photograph, latched)
@@ -44,10 +52,12 @@ class IidNode(Node):
         self.cloud = cloud
 
     def on_photograph(self, image):
-        photograph = np.nan_to_num(self.bridge.imgmsg_to_cv2(image))
-        points = self.cloud and read_points(self.cloud, ["x", "y", "z", "intensity"])
-        prediction = self.bridge.cv2_to_imgmsg(decompose(photograph, points))
+        photograph = np.frombuffer(image.data, np.float32).reshape(image.height, image.width, 3)
+        albedo = decompose(np.nan_to_num(photograph), self.cloud and points_of(self.cloud))
+        height, width, _ = albedo.shape
+        prediction = Image(height=height, width=width, encoding="32FC3", step=12 * width)
         prediction.header = image.header  # the evaluator finds the truth by this stamp
+        prediction.data = array.array("B", albedo.astype(np.float32).tobytes())
         self.predictions.publish(prediction)
 
 

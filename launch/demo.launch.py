@@ -1,14 +1,9 @@
-"""The four nodes on a simulated rig. It needs no hardware, and stays on this machine."""
-
-import atexit
-from pathlib import Path
-from tempfile import TemporaryDirectory
+"""The nodes on a simulated rig. It needs no hardware, and stays on this machine."""
 
 from launch.actions import LogInfo, OpaqueFunction, SetEnvironmentVariable
 from launch.substitutions import LaunchConfiguration
 
 from hsi_lidar_albedo.nodes import launching
-from hsi_lidar_albedo.nodes.demo import stage_rig
 from hsi_lidar_albedo.nodes.launching import argument
 from launch import LaunchDescription
 
@@ -29,13 +24,12 @@ def generate_launch_description():
 
 
 def start(context):
-    arguments = context.launch_configurations
-    folder = TemporaryDirectory(prefix="hsi-albedo-")
-    atexit.register(folder.cleanup)
-    staged = stage_rig(Path(folder.name), Path(arguments["results"]), int(arguments["size"]))
-    arguments = {**arguments, "rig": staged["fusion"]["rig"]}
+    arguments = launching.given_arguments(context)
+    plan = launching.ask_for_plan("demo", arguments | {"stage": launching.scratch_folder()})
+    camera = plan["specim"] | {"camera_frame": arguments["camera_frame"]}
     return [
-        launching.own_node("lidar", arguments, staged["lidar"]),
-        launching.own_node("specim", arguments, staged["specim"]),
-        *launching.measuring_nodes(arguments, "velodyne_points", **staged["fusion"]),
+        launching.own_node("lidar", arguments, plan["lidar"]),
+        launching.own_node("specim", arguments, camera),
+        *launching.measuring_nodes(arguments, plan),
+        *launching.viewer(arguments),
     ]

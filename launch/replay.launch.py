@@ -1,18 +1,16 @@
-"""A recorded bag, on simulated time, through the fusion and densifier nodes."""
+"""A recorded bag, on simulated time, through the fusion and densifier nodes.
+
+It ends once every capture has its outcome and RViz is closed, and fails unless all were saved.
+"""
 
 from pathlib import Path
 
 import yaml
-from launch.actions import ExecuteProcess, OpaqueFunction
+from launch.actions import ExecuteProcess, OpaqueFunction, Shutdown
 from launch.logging import launch_config
 
-from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bag import Bag
-from hsi_lidar_albedo.formats.bag_lidar import SCAN_TYPE, lidar_topic
-from hsi_lidar_albedo.formats.cube_message import CUBE_TYPE
-from hsi_lidar_albedo.formats.rig_file import read_rig
 from hsi_lidar_albedo.nodes import launching
-from hsi_lidar_albedo.nodes.launching import absolute, argument
+from hsi_lidar_albedo.nodes.launching import argument
 from launch import LaunchDescription
 
 READ_AHEAD = 50  # messages; the player's own 1000 clouds would take 5 GB
@@ -27,8 +25,7 @@ def generate_launch_description():
             argument("topic", "", "The LiDAR's topic, in a bag that has several."),
             argument("rate", "1.0", "Speed of playing."),
             argument("loop", "false", "Start again at the end."),
-            argument("delay", "10", "Seconds for the nodes to start before the bag plays."),
-            launching.velodyne_config_argument(),
+            argument("delay", "3", "Seconds for the nodes to find the player before it plays."),
             *launching.common_arguments(),
             OpaqueFunction(function=start),
         ]
@@ -36,31 +33,32 @@ def generate_launch_description():
 
 
 def start(context):
-    arguments = context.launch_configurations
-    played = topics_to_play(arguments)
-    defaults = {"pairing": "afterwards"} if arguments["captures"] else {}
-    actions = launching.measuring_nodes(arguments, "velodyne_points", use_sim_time=True, **defaults)
+    arguments = launching.given_arguments(context)
+    plan = launching.ask_for_plan("replay", arguments)
+    # A history of its own, so that no sweeps of the rig or of another replay are mixed in.
+    history = Path("~/.ros/hsi_lidar_albedo").expanduser()
+    history.mkdir(parents=True, exist_ok=True)
+    plan["fusion"]["history_folder"] = launching.scratch_folder(history)
+    actions = launching.measuring_nodes(arguments, plan, use_sim_time=True)
+    command = [launching.program("replay"), "--namespace", launching.full_topic(arguments, "")]
     if arguments["captures"]:
         actions.append(launching.specim_node(arguments, use_sim_time=True))
-    if "velodyne_packets" in played.values():
-        actions.append(launching.velodyne_decoder(arguments, "velodyne_points", use_sim_time=True))
-    return [*actions, player(arguments, played)]
+    else:
+        command += ["--cubes-of", arguments["bag"]]
+    command += ["--", *player(arguments, plan["played"])]
+    statuses = {}
 
+    def on_exit(event, context):
+        statuses[event.action] = event.returncode
+        if len(statuses) < len(awaited) or context.is_shutdown:
+            return None
+        if statuses[awaited[0]]:
+            raise RuntimeError("not every capture was saved: see above")
+        return Shutdown(reason="the replay is over")
 
-def topics_to_play(arguments):
-    """Recorded name to the nodes' name. Only inputs: recorded outcomes would pass for new ones."""
-    profile = read_rig(absolute(arguments["rig"])).lidar
-    with Bag(absolute(arguments["bag"])) as bag:
-        lidar = lidar_topic(bag, profile, arguments["topic"])
-        packets = bag.topics[lidar].message_type == SCAN_TYPE
-        played = {lidar: "velodyne_packets" if packets else "velodyne_points"}
-        if not arguments["captures"]:
-            if len(cubes := bag.topics_of(CUBE_TYPE)) != 1:
-                raise InputError(f"the bag has {len(cubes)} cube topics: pass captures:=FOLDER")
-            played[cubes[0]] = "cube"
-    if arguments["extrinsics"] == "tf":
-        played["/tf_static"] = "/tf_static"
-    return played
+    replay = ExecuteProcess(cmd=command, name="replay", output="screen", on_exit=on_exit)
+    awaited = [replay, *launching.viewer(arguments, on_exit=on_exit)]
+    return [*actions, *awaited]
 
 
 def player(arguments, played):
@@ -68,11 +66,9 @@ def player(arguments, played):
     overrides = Path(launch_config.log_dir, "replay_qos.yaml")
     overrides.write_text(yaml.safe_dump({name: profiles[ours] for name, ours in played.items()}))
     remaps = [f"{name}:={launching.full_topic(arguments, ours)}" for name, ours in played.items()]
-    command = ["ros2", "bag", "play", absolute(arguments["bag"]), "--clock", "40"]
+    command = ["ros2", "bag", "play", arguments["bag"], "--clock", "40"]
     command += ["--rate", arguments["rate"], "--delay", arguments["delay"]]
     command += ["--read-ahead-queue-size", str(READ_AHEAD), "--wait-for-all-acked", "30000"]
     command += ["--qos-profile-overrides-path", str(overrides), "--disable-keyboard-controls"]
     command += ["--topics", *played, "--remap", *remaps]
-    if arguments["loop"] == "true":
-        command.append("--loop")
-    return ExecuteProcess(cmd=command, output="screen")
+    return [*command, "--loop"] if arguments["loop"] == "true" else command

@@ -20,6 +20,7 @@ from visualization_msgs.msg import Marker
 from hsi_lidar_albedo.formats.point_cloud import cloud_points
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.method.colour import srgb_bytes
+from hsi_lidar_albedo.method.result import trusted
 from hsi_lidar_albedo.msg import Metrics
 from hsi_lidar_albedo.nodes.messages import image_pixels, sweep_message
 from hsi_lidar_albedo.workflow.measure import measure
@@ -126,11 +127,15 @@ def assert_late_viewer_sees(probe, folder, decode=image_pixels):
     assert result.name in latest(probe, Marker, "albedo/metrics_text").text
     volatile = probe.listen(CameraInfo, "camera/camera_info", QoSProfile(depth=1))
     assert probe.wait(lambda: volatile)[0].p[0] == result.rig.camera.fx
-    view = yaml.safe_load((ROOT / "rviz" / "albedo.rviz").read_bytes())["Visualization Manager"]
-    kinds = {"Image": Image, "Marker": Marker, "PointCloud2": PointCloud2}
-    for display in (display for display in view["Displays"] if display["Enabled"]):
-        shown = latest(probe, kinds[display["Class"].split("/")[1]], display["Topic"]["Value"])
-        if isinstance(shown, Image):
-            assert shown.encoding == "rgb8"
-        else:
-            assert shown.header.frame_id == view["Global Options"]["Fixed Frame"]
+    surface = latest(probe, PointCloud2, "screen/albedo_surface")
+    assert surface.width > 0.9 * trusted(result.status).sum()
+    assert latest(probe, Marker, "screen/camera_outline").header.frame_id == metrics.header.frame_id
+    assert surface.header == metrics.header
+    shown = probe.listen(Image, "screen/albedo")
+    probe.wait(lambda: shown and shown[-1].header == metrics.header)
+    np.testing.assert_array_equal(decode(shown[-1]), srgb_bytes(result.albedo))
+
+
+def rviz_displays():
+    view = yaml.safe_load((ROOT / "rviz" / "albedo.rviz").read_bytes())
+    return view["Visualization Manager"]["Displays"]

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,13 +45,20 @@ def explain(error: BaseException) -> str:
     return f"internal error: {error!r}"
 
 
+def own_statuses(diagnostics: Any, namespace: str) -> dict[str, Any]:
+    """Those of a DiagnosticArray in this namespace, by name: 'fusion', 'fusion: cube', ..."""
+    prefix = namespace.rstrip("/") + "/"
+    return {s.name.removeprefix(prefix): s for s in diagnostics.status if s.name.startswith(prefix)}
+
+
 class AlbedoNode(Node):  # type: ignore[misc]
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._problems: dict[str, tuple[bytes, str, float]] = {}
         self._worker = ThreadPoolExecutor(1)
-        self._jobs: deque[tuple[Future[Any], Callable[[Future[Any]], object]]] = deque()
-        self._job_done = self.create_guard_condition(self._finish_jobs)
+        self._jobs = 0
+        self._calls: deque[Callable[[], object]] = deque()
+        self._called = self.create_guard_condition(self._make_calls)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 20)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.every(1.0, self._diagnose)
@@ -58,10 +66,14 @@ class AlbedoNode(Node):  # type: ignore[misc]
     def status(self) -> Status:
         raise NotImplementedError
 
-    def output(self, message_type: type, topic: str, qos: Any = None) -> Any:
+    def output(self, message_type: type, topic: str, qos: Any = None, events: Any = None) -> Any:
         """A publisher, latched unless told otherwise."""
         return self.create_publisher(
-            message_type, topic, qos or latched(), qos_overriding_options=OVERRIDES
+            message_type,
+            topic,
+            qos or latched(),
+            event_callbacks=events,
+            qos_overriding_options=OVERRIDES,
         )
 
     def input(
@@ -71,6 +83,7 @@ class AlbedoNode(Node):  # type: ignore[misc]
         receive: Callable[[Any], None],
         qos: Any,
         overrides: Any = OVERRIDES,
+        raw: bool = False,
     ) -> Any:
         """A subscription that turns a malformed message into a diagnostic."""
 
@@ -79,7 +92,7 @@ class AlbedoNode(Node):  # type: ignore[misc]
                 receive(message)
 
         return self.create_subscription(
-            message_type, topic, guarded, qos, qos_overriding_options=overrides
+            message_type, topic, guarded, qos, qos_overriding_options=overrides, raw=raw
         )
 
     def every(self, period_s: float, work: Callable[[], None]) -> None:
@@ -95,9 +108,18 @@ class AlbedoNode(Node):  # type: ignore[misc]
         self, work: Callable[[], object], then: Callable[[Future[Any]], object] = Future.result
     ) -> None:
         """Jobs run one at a time, off the thread that takes messages. `then` runs back on it."""
-        future = self._worker.submit(work)
-        self._jobs.append((future, then))
-        future.add_done_callback(lambda _: self._job_done.trigger())
+
+        def finish(future: Future[Any]) -> None:
+            self._jobs -= 1
+            then(future)
+
+        self._jobs += 1
+        self._worker.submit(work).add_done_callback(lambda job: self.soon(partial(finish, job)))
+
+    def soon(self, call: Callable[[], object]) -> None:
+        """From any thread: make the call on the one that takes messages."""
+        self._calls.append(call)
+        self._called.trigger()
 
     @property
     def busy(self) -> bool:
@@ -124,11 +146,10 @@ class AlbedoNode(Node):  # type: ignore[misc]
     def clear(self, subject: str) -> None:
         self._problems.pop(subject, None)
 
-    def _finish_jobs(self) -> None:
-        while self._jobs and self._jobs[0][0].done():
-            future, then = self._jobs.popleft()
+    def _make_calls(self) -> None:
+        while self._calls:
             with self.reporting("background work"):
-                then(future)
+                self._calls.popleft()()
 
     def _diagnose(self) -> None:
         now_s, name = time.monotonic(), self.get_fully_qualified_name()

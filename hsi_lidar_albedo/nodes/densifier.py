@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from std_msgs.msg import Header
+from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import Marker
 
 from hsi_lidar_albedo import msg
@@ -21,7 +21,8 @@ from hsi_lidar_albedo.formats.result_folder import (
 from hsi_lidar_albedo.method.pipeline import warm_up
 from hsi_lidar_albedo.method.result import Result
 from hsi_lidar_albedo.nodes.base import OK, AlbedoNode, Status, explain, latched, required_path
-from hsi_lidar_albedo.nodes.layers import Layer
+from hsi_lidar_albedo.nodes.layers import Layer, OnDemand
+from hsi_lidar_albedo.nodes.messages import coloured_cloud
 from hsi_lidar_albedo.nodes.own_messages import (
     fusion_from_message,
     metrics_marker,
@@ -29,6 +30,7 @@ from hsi_lidar_albedo.nodes.own_messages import (
     outcome_message,
 )
 from hsi_lidar_albedo.nodes.parameters import Parameters
+from hsi_lidar_albedo.report.clouds import albedo_surface
 from hsi_lidar_albedo.report.pictures import status_picture, uncertainty_picture
 from hsi_lidar_albedo.settings import setting
 from hsi_lidar_albedo.workflow.measure import complete
@@ -54,6 +56,7 @@ class DensifierNode(AlbedoNode):
         self._dense, self._shading = Layer(self, "albedo/dense"), Layer(self, "albedo/shading")
         self._uncertainty = Layer(self, "albedo/uncertainty", uncertainty_picture)
         self._status = Layer(self, "albedo/status", status_picture)
+        self._surface = OnDemand(self, PointCloud2, "screen/albedo_surface")
         self._metrics = self.output(msg.Metrics, "albedo/metrics")
         self._text = self.output(Marker, "albedo/metrics_text")
         self._outcomes = self.output(msg.Outcome, "outcome", latched(50))
@@ -117,13 +120,13 @@ class DensifierNode(AlbedoNode):
             result = read_result(folder)
         else:
             result = complete(cube_from_message(cube_message), *fusion_from_message(message))
-        self._show(result, header, message.lidar_frame_id)
+        self._show(result, header)
         if not saved:
             write_result(result, folder)
         self._metrics.publish(metrics_message(result, str(folder), header))
         return folder
 
-    def _show(self, result: Result, header: Any, lidar_frame_id: str) -> None:
+    def _show(self, result: Result, header: Any) -> None:
         self._dense.publish(result.albedo, header)
         self._status.publish(result.status, header)
         unknown = np.full(result.status.shape, np.nan, np.float32)  # replaces a latched one
@@ -131,8 +134,8 @@ class DensifierNode(AlbedoNode):
             unknown if result.uncertainty is None else result.uncertainty, header
         )
         self._shading.publish(result.shading, header)
-        lidar_header = Header(stamp=header.stamp, frame_id=lidar_frame_id)
-        self._text.publish(metrics_marker(result, lidar_header))
+        self._surface.offer(lambda: coloured_cloud(*albedo_surface(result), header))
+        self._text.publish(metrics_marker(result, header))
 
     def _finish(self, message: Any, job: Future[Path]) -> None:
         error = job.exception()

@@ -66,12 +66,13 @@ class FusionNode(AlbedoNode):
             "clouds_dropped": clouds.dropped,
             "history_sweeps": len(history or ()),
             "history_mb": round(history.size_bytes / 2**20) if history else 0,
+            "wait_s": self._lidar.pairing.wait_s,
             "clock_jumps": history.jumps if history else 0,
             **{key: value for key, value in self._figures.items() if key.startswith(SHOWN_FIGURES)},
         }
         state = "working" if self.busy else "ready"
         if waiting := [d.cube.name for d in self._deliveries.values() if not d.started]:
-            state = f"waiting for the sweeps of {', '.join(waiting)}"
+            state += f"; waiting for the sweeps of {', '.join(waiting)}"
         return (OK, state, figures) if clouds.rate_hz else (WARN, f"{state}; no clouds", figures)
 
     def _hear(self, outcome: Any) -> None:

@@ -1,33 +1,42 @@
-"""What the launch files share. Only they import this, since it needs a full ROS installation."""
+"""What the launch files share. It runs on ROS's own Python, so it imports nothing else of ours."""
 
-from collections.abc import Mapping
-from dataclasses import fields
+import atexit
+import json
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from ament_index_python.packages import get_package_share_path
+from ament_index_python.packages import get_package_prefix, get_package_share_path
 from launch.actions import DeclareLaunchArgument
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.rig_file import read_rig
-from hsi_lidar_albedo.method.pairing import Pairing
-from hsi_lidar_albedo.settings import Settings
-
 PACKAGE = "hsi_lidar_albedo"
-FUSION_SETTINGS: tuple[Any, ...] = (*fields(Settings), *fields(Pairing))
-VELODYNES = {  # for each profile: the driver's name of the model, and its calibration file
-    "VLS128": ("VLS128", "VLS128.yaml"),
-    "VLP16": ("VLP16", "VLP16db.yaml"),
-    "VLP32C": ("32C", "VeloView-VLP-32C.yaml"),
-    "HDL32E": ("32E", "32db.yaml"),
-}
+PATHS = ("bag", "captures", "config", "pcap", "record", "results", "rig", "velodyne_config")
+RESTARTED = {"respawn": True, "respawn_delay": 2.0, "output": "screen"}
+REFUSED = 1  # a node's exit status when its parameters are wrong
+OPTICAL_FROM_UPRIGHT = (0, 0, 0, 0.5, -0.5, 0.5, 0.5)  # x ahead and z up, as RViz's views expect
 Arguments = Mapping[str, str]
+Plan = Mapping[str, Any]
 
 
 def share(*parts: str) -> str:
     return str(get_package_share_path(PACKAGE).joinpath(*parts))
+
+
+def program(name: str) -> str:
+    return str(Path(get_package_prefix(PACKAGE), "lib", PACKAGE, name))
+
+
+def ask_for_plan(name: str, arguments: Arguments) -> Any:
+    """See launch_plan.py. Its refusal ends the launch."""
+    command = [program("launch_plan"), name, json.dumps(arguments)]
+    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    if answer.returncode:
+        raise RuntimeError(answer.stderr.strip())
+    return json.loads(answer.stdout)
 
 
 def argument(name: str, default: str | None, description: str, *choices: str) -> Any:
@@ -49,103 +58,93 @@ def common_arguments() -> list[Any]:
         argument("lidar_frame", "velodyne", "The frame of the LiDAR's clouds."),
         argument("camera_frame", "specim_optical", "The camera's optical frame."),
         *(
-            argument(setting.name, "", f"{setting.metadata['description']} Overrides the config.")
-            for setting in FUSION_SETTINGS
+            argument(name, "", f"{description} Overrides the config.")
+            for name, description in ask_for_plan("settings", {}).items()
         ),
     ]
 
 
-def absolute(path: str) -> str:
-    return str(Path(path).expanduser().absolute())
+def given_arguments(context: Any) -> dict[str, str]:
+    """With every path absolute."""
+    return {
+        name: str(Path(text).expanduser().absolute()) if name in PATHS and text else text
+        for name, text in context.launch_configurations.items()
+        if isinstance(text, str)
+    }
+
+
+def scratch_folder(parent: Path | None = None) -> str:
+    """It is removed when the launch ends."""
+    folder = TemporaryDirectory(prefix="hsi-albedo-", dir=parent)
+    atexit.register(folder.cleanup)
+    return folder.name
+
+
+def failing_the_launch(reason: str, fatal: Callable[[int], bool] = bool) -> Callable[..., None]:
+    """For `on_exit`. Only an exception gives `ros2 launch` a status other than 0."""
+
+    def on_exit(event: Any, context: Any) -> None:
+        if fatal(event.returncode) and not context.is_shutdown:
+            raise RuntimeError(reason)
+
+    return on_exit
+
+
+def typed(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Or launch would read each text as YAML."""
+    return {key: ParameterValue(value, value_type=type(value)) for key, value in parameters.items()}
 
 
 def own_node(name: str, arguments: Arguments, parameters: Mapping[str, Any], **options: Any) -> Any:
     """Restarted if it dies: it takes up the capture that it had in hand."""
-    typed = {
-        key: ParameterValue(value, value_type=type(value)) for key, value in parameters.items()
-    }
-    return Node(
-        package=PACKAGE,
-        executable=name,
+    return other_node(
+        PACKAGE,
+        name,
+        arguments,
         name=name,
-        namespace=arguments["namespace"],
-        parameters=[absolute(arguments["config"]), typed],
-        output="screen",
-        respawn=True,
-        respawn_delay=2.0,
+        parameters=[arguments["config"], typed(parameters)],
+        on_exit=failing_the_launch(f"{name} cannot start: see above", lambda code: code == REFUSED),
+        **RESTARTED,
         **options,
     )
+
+
+def other_node(package: str, executable: str, given: Arguments, **options: Any) -> Any:
+    return Node(package=package, executable=executable, namespace=given["namespace"], **options)
 
 
 def specim_node(arguments: Arguments, **parameters: Any) -> Any:
     """Its ledger lies with the results, so a new results folder means every capture again."""
     given = {
-        "captures": absolute(arguments["captures"]),
-        "rig": absolute(arguments["rig"]),
-        "camera_frame": arguments["camera_frame"],
-        "ledger_folder": str(Path(absolute(arguments["results"]), ".ledger")),
+        **{name: arguments[name] for name in ("captures", "rig", "camera_frame")},
+        "ledger_folder": str(Path(arguments["results"], ".ledger")),
         **({"with_white": False} if arguments["white_regions"] else {}),
     }
     return own_node("specim", arguments, given | parameters)
 
 
-def measuring_nodes(
-    arguments: Arguments, points_topic: str, *, use_sim_time: bool = False, **defaults: Any
-) -> list[Any]:
-    """Fusion, the densifier, the static transform and RViz. `defaults` are fusion's."""
-    clock = {"use_sim_time": use_sim_time}
-    fusion: dict[str, Any] = clock | defaults | {"rig": absolute(arguments["rig"])}
-    fusion |= {name: arguments[name] for name in ("extrinsics", "camera_frame")}
-    for setting in FUSION_SETTINGS:
-        if text := arguments[setting.name]:
-            fusion[setting.name] = type(setting.default)(text)
-    for declaration in (Settings, Pairing):  # refuse here, rather than restart a node for ever
-        declaration(**{f.name: fusion[f.name] for f in fields(declaration) if f.name in fusion})
-    transform = _static_transform(arguments)
+def measuring_nodes(arguments: Arguments, plan: Plan, **shared: Any) -> list[Any]:
+    """Fusion, the densifier, the screen and the transforms. The first two take `shared`."""
+    remappings = [("velodyne_points", arguments.get("points_topic", "velodyne_points"))]
+    camera, lidar = arguments["camera_frame"], arguments["lidar_frame"]
     actions = [
-        own_node("fusion", arguments, fusion, remappings=[("velodyne_points", points_topic)]),
-        own_node("densifier", arguments, clock | {"results": absolute(arguments["results"])}),
+        own_node("fusion", arguments, plan["fusion"] | shared, remappings=remappings),
+        own_node("densifier", arguments, {"results": arguments["results"]} | shared),
+        own_node("screen", arguments, {}),
+        _static_transform(arguments, camera, f"{camera}_upright", OPTICAL_FROM_UPRIGHT),
     ]
     if arguments["publish_tf"] == "true" and arguments["extrinsics"] == "rig":
-        actions.append(transform)
-    if arguments["rviz"] == "true":
-        view = ["-d", share("rviz", "albedo.rviz"), "-f", arguments["lidar_frame"]]
-        actions.append(other_node("rviz2", "rviz2", arguments, arguments=view, parameters=[clock]))
+        # The camera is the child, since a robot's own description may give the LiDAR a parent.
+        actions.append(_static_transform(arguments, lidar, camera, plan["lidar_from_camera"]))
     return actions
 
 
-def other_node(package: str, executable: str, given: Arguments, **options: Any) -> Any:
-    namespace = given["namespace"]
-    return Node(package=package, executable=executable, namespace=namespace, **options)
-
-
-def velodyne_model(arguments: Arguments) -> tuple[str, str]:
-    """The rig file decides, since another model's scale would give a wrong albedo."""
-    in_rig = read_rig(absolute(arguments["rig"])).lidar.model
-    if in_rig not in VELODYNES:
-        raise InputError(f"the rig's LiDAR is {in_rig}: start its driver, and pass driver:=none")
-    if (asked := arguments.get("model")) and asked not in (in_rig, VELODYNES[in_rig][0]):
-        raise InputError(f"model:={asked} contradicts the rig file, which has {in_rig}")
-    return VELODYNES[in_rig]
-
-
-def velodyne_decoder(arguments: Arguments, points_topic: str, **parameters: Any) -> Any:
-    """Packets to clouds."""
-    model, calibration = velodyne_model(arguments)
-    path = get_package_share_path("velodyne_pointcloud") / "params" / calibration
-    parameters |= {"model": ParameterValue(model, value_type=str), "calibration": str(path)}
-    return other_node(
-        "velodyne_pointcloud",
-        "velodyne_transform_node",
-        arguments,
-        parameters=[absolute(arguments["velodyne_config"]), parameters],
-        remappings=[("velodyne_points", points_topic)],
-    )
-
-
-def velodyne_config_argument() -> Any:
-    default = share("config", "velodyne.yaml")
-    return argument("velodyne_config", default, "Parameters of the Velodyne nodes.")
+def viewer(arguments: Arguments, **options: Any) -> list[Any]:
+    """RViz, if it was asked for. On simulated time, it would go blank whenever a bag loops."""
+    words = ["-d", share("rviz", "albedo.rviz"), "-f", f"{arguments['camera_frame']}_upright"]
+    if arguments["rviz"] != "true":
+        return []
+    return [other_node("rviz2", "rviz2", arguments, arguments=words, output="screen", **options)]
 
 
 def full_topic(arguments: Arguments, topic: str) -> str:
@@ -153,11 +152,8 @@ def full_topic(arguments: Arguments, topic: str) -> str:
     return "/" + "/".join(part for part in f"{namespace}/{topic}".split("/") if part)
 
 
-def _static_transform(given: Arguments) -> Any:
-    """The camera is the child, since a robot's own description may give the LiDAR a parent."""
-    pose = read_rig(absolute(given["rig"])).camera_from_lidar.inverse()
+def _static_transform(given: Arguments, parent: str, child: str, pose: Sequence[float]) -> Any:
     options = ("--x", "--y", "--z", "--qx", "--qy", "--qz", "--qw")
-    values = (f"{value:.12f}" for value in (*pose.translation, *pose.rotation_xyzw))
-    words = [word for pair in zip(options, values, strict=True) for word in pair]
-    words += ["--frame-id", given["lidar_frame"], "--child-frame-id", given["camera_frame"]]
-    return other_node("tf2_ros", "static_transform_publisher", given, arguments=words)
+    words = [w for name, value in zip(options, pose, strict=True) for w in (name, f"{value:.12f}")]
+    words += ["--frame-id", parent, "--child-frame-id", child]
+    return other_node("tf2_ros", "static_transform_publisher", given, arguments=words, **RESTARTED)

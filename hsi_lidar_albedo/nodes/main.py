@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import traceback
 from importlib import import_module
 from typing import NoReturn
 
@@ -14,6 +15,7 @@ NODES = {
     "fusion": "FusionNode",
     "densifier": "DensifierNode",
     "evaluator": "EvaluatorNode",
+    "screen": "ScreenNode",
 }
 
 
@@ -38,8 +40,12 @@ def main(name: str) -> NoReturn:
         raise SystemExit(f"{name}: {error}") from None
     executor = SingleThreadedExecutor()
     executor.add_node(node)
-    while not signals:
-        executor.spin_once(timeout_sec=0.2)
+    try:
+        while not signals:
+            executor.spin_once(timeout_sec=0.2)
+    except Exception:
+        traceback.print_exc()
+        os._exit(os.EX_SOFTWARE)  # not 1, which tells the launch files that a restart is no use
     executor.shutdown()
     node.destroy_node()
     rclpy.shutdown()

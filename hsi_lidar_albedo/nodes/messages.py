@@ -118,11 +118,16 @@ def sweep_message(sweep: Sweep, field: str) -> Any:
     return cloud_message(columns, header)
 
 
-def points_message(points: Points, header: Any) -> Any:
-    """`rgb` is sRGB for viewers, packed in a float as PCL has it. The albedo fields are linear."""
-    packed = srgb_bytes(points.albedo).astype(np.uint32) @ np.array([2**16, 2**8, 1], np.uint32)
-    columns = dict(zip("xyz", points.xyz_m.T, strict=True))
-    columns |= {"rgb": packed.view(np.float32), "reflectance": points.reflectance}
-    columns |= {f"albedo_{channel}": points.albedo[:, i] for i, channel in enumerate("rgb")}
-    columns |= {f"normal_{axis}": points.normal[:, i] for i, axis in enumerate("xyz")}
+def coloured_cloud(xyz_m: Array, rgb8: Array, header: Any, **more: Array) -> Any:
+    """All fields are float32. `rgb` is packed in one, as PCL has it."""
+    packed = rgb8.astype(np.uint32) @ np.array([2**16, 2**8, 1], np.uint32)
+    columns = dict(zip("xyz", xyz_m.T, strict=True)) | {"rgb": packed.view(np.float32)} | more
     return cloud_message({name: c.astype(np.float32) for name, c in columns.items()}, header)
+
+
+def points_message(points: Points, header: Any) -> Any:
+    """`rgb` is sRGB for viewers. The albedo fields are linear."""
+    more = {"reflectance": points.reflectance}
+    more |= {f"albedo_{channel}": points.albedo[:, i] for i, channel in enumerate("rgb")}
+    more |= {f"normal_{axis}": points.normal[:, i] for i, axis in enumerate("xyz")}
+    return coloured_cloud(points.xyz_m, srgb_bytes(points.albedo), header, **more)

@@ -104,12 +104,12 @@ def metrics_message(result: Result, folder: str, header: Any) -> Any:
 
 
 def metrics_marker(result: Result, header: Header) -> Any:
-    """The headline figures as text, above the sensor."""
+    """The headline figures as text, above the middle of the camera's view."""
     figures = result.figures
     lines = [f"{name}={float(figures[name]):.2f}" for name in HEADLINES if name in figures]
     marker = Marker(header=header, ns="metrics", type=Marker.TEXT_VIEW_FACING)
     marker.text = "\n".join([result.name, *lines])
-    marker.pose.position.x, marker.pose.position.z, marker.scale.z = 1.0, 0.6, 0.05
+    marker.pose.position.y, marker.pose.position.z, marker.scale.z = -0.35, 1.0, 0.025
     marker.color.r = marker.color.g = marker.color.b = marker.color.a = 1.0
     return marker
 

@@ -1,4 +1,4 @@
-"""A node that listens to a graph from a script: for the demo, tests and benchmarks."""
+"""A node that listens to a graph from a script: for the demo, replays, tests and benchmarks."""
 
 import time
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 
 from hsi_lidar_albedo.msg import Outcome
-from hsi_lidar_albedo.nodes.base import latched
+from hsi_lidar_albedo.nodes.base import latched, own_statuses
 
 Value = TypeVar("Value")
 PATIENCE_S = 300.0
@@ -66,7 +66,7 @@ class Probe:
         return str(getattr(self.statuses.get(name), "message", ""))
 
     def _take_statuses(self, message: Any) -> None:
-        prefix = self._namespace.rstrip("/") + "/"
-        for status in message.status:
-            if status.name.startswith(prefix):
-                self.statuses[status.name.removeprefix(prefix)] = status
+        fresh = own_statuses(message, self._namespace)
+        for name in [name for name in self.statuses if name.partition(": ")[0] in fresh]:
+            del self.statuses[name]  # a problem that its node no longer reports is over
+        self.statuses |= fresh

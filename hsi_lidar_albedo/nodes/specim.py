@@ -71,6 +71,7 @@ class SpecimNode(AlbedoNode):
         self._watch = FolderWatch(folder, settings.settle_s, self._ledger.is_settled)
         self._in_flight: tuple[str, str] | None = None  # the name and the delivery's id
         self._cubes = self.output(SpectralCube, "cube")
+        self._refusals = self.output(Outcome, "outcome", latched(50))
         self.input(Outcome, "outcome", self._hear, latched(50))
         self.create_service(ProcessCapture, "process_capture", self._process_again)
         for name, entry in self._ledger.entries.items():
@@ -80,8 +81,9 @@ class SpecimNode(AlbedoNode):
 
     def status(self) -> Status:
         states = Counter(entry.state for entry in self._ledger.entries.values())
-        figures = {key: states[key] for key in ("saved", "failed")}
+        figures: dict[str, object] = {key: states[key] for key in ("saved", "failed")}
         figures["waiting"] = len(self._watch.unsettled)
+        figures["waiting_for"] = _text("/".join(self._watch.unsettled))  # no name holds a slash
         if self._in_flight:
             level = OK if self._cubes.get_subscription_count() else WARN
             return level, f"{self._in_flight[0]} is sent and awaits its outcome", figures
@@ -111,6 +113,7 @@ class SpecimNode(AlbedoNode):
             reason = _text(explain(error))
             self.report(_text(name), reason)
             self._ledger.refuse(name, signature, reason)
+            self._refusals.publish(Outcome(name=_text(name), detail=reason))
             return
         if signature_of(self._watch.folder / name) != signature:
             return  # the copy went on as we read
@@ -130,7 +133,8 @@ class SpecimNode(AlbedoNode):
         return cube_message(replace(cube, name=_text(name)), self._camera, header, "", notes)
 
     def _hear(self, outcome: Any) -> None:
-        self._settle(outcome.delivery_id, outcome.saved, outcome.detail)
+        if outcome.delivery_id:  # a capture that could not be read has none
+            self._settle(outcome.delivery_id, outcome.saved, outcome.detail)
 
     def _settle(self, delivery_id: str, saved: bool, detail: str) -> None:
         if self._in_flight and self._in_flight[1] == delivery_id:

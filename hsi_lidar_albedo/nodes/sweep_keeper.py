@@ -9,6 +9,7 @@ import numpy as np
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats import static_transforms
+from hsi_lidar_albedo.formats.lidar_messages import CLOUD_TYPE, LIDAR_TYPES
 from hsi_lidar_albedo.formats.rig_file import read_rig
 from hsi_lidar_albedo.formats.sweep_spool import SweepSpool
 from hsi_lidar_albedo.method.history import SweepHistory
@@ -16,8 +17,9 @@ from hsi_lidar_albedo.method.pairing import SECOND_NS, Pairing
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import crop_to_view
 from hsi_lidar_albedo.method.sweep import Sweep
+from hsi_lidar_albedo.nodes.aiming import Aiming
 from hsi_lidar_albedo.nodes.base import AlbedoNode, latched, required_path
-from hsi_lidar_albedo.nodes.cloud_input import CloudInput
+from hsi_lidar_albedo.nodes.lidar_input import LidarInput
 from hsi_lidar_albedo.nodes.parameters import Parameters
 from hsi_lidar_albedo.settings import setting
 
@@ -30,7 +32,13 @@ class RigSettings:
         "Where camera_from_lidar comes from: the 'rig' file, or 'tf' for /tf_static.",
         choices=("rig", "tf"),
     )
-    camera_frame: str = setting("specim_optical", "The camera's optical frame, for TF.")
+    camera_frame: str = setting("specim_optical", "The camera's optical frame.")
+    lidar_type: str = setting(
+        CLOUD_TYPE,
+        "The LiDAR's messages. Velodyne's packets are taken from velodyne_packets, and their "
+        "clouds are then published on velodyne_points. Other types need not be named.",
+        choices=LIDAR_TYPES,
+    )
     history_folder: str = setting(
         "~/.ros/hsi_lidar_albedo", "Where sweeps are kept for cubes yet to arrive."
     )
@@ -57,14 +65,19 @@ class SweepKeeper:
             node.input(_tf_message_type(), "/tf_static", self._take_transforms, latched(100))
         else:
             self._use(self.rig)
-        self.clouds = CloudInput(node, self.rig.lidar.field, self._take)
+        self._aiming = Aiming(node, self.rig.camera, settings.camera_frame)
+        self.clouds = LidarInput(node, settings.lidar_type, self.rig.lidar, self._take, self._fail)
+
+    @property
+    def pairing(self) -> Pairing:
+        return self._pairing.value
 
     def tick(self) -> None:
         """Time stands still while a player is paused, but not once it has gone."""
         (last_s, last_ns), clock = self._ticked, self._node.get_clock()
         self._ticked = now_s, now_ns = time.monotonic(), clock.now().nanoseconds
         if self.history is not None:
-            self.history.pairing = self._pairing.value
+            self.history.pairing = self.pairing
             paused = now_ns == last_ns and self.clouds.has_driver
             # A jump of the clock is no silence, and nor is a stall of this process.
             limit_s = 0.5 if now_ns == last_ns else min(abs(now_ns - last_ns) / SECOND_NS, 0.5)
@@ -78,6 +91,11 @@ class SweepKeeper:
                 self._use(replace(self.rig, camera_from_lidar=pose))
         assert self.history is not None
         self.history.add(crop_to_view(sweep, self.rig))
+        self._aiming.show(sweep, self.rig)
+
+    def _fail(self, cause: str) -> None:
+        if self.history is not None:
+            self.history.note_fault(cause)
 
     def _take_transforms(self, message: Any) -> None:
         static_transforms.add_transforms(self._transforms, message)
@@ -85,7 +103,7 @@ class SweepKeeper:
     def _use(self, rig: Rig) -> None:
         self.rig, self.history = rig, None
         spool = SweepSpool(self._folder, f"{zlib.crc32(repr(rig).encode()):08x}")
-        self.history = SweepHistory(self._pairing.value, spool.store, spool.restore())
+        self.history = SweepHistory(self.pairing, spool.store, spool.restore())
 
 
 def _tf_message_type() -> type:

@@ -14,6 +14,18 @@ def local_ros():
 
 
 @pytest.fixture(scope="session")
+def puck(tmp_path_factory):
+    """The folder of the scene that `puck_packets` shows."""
+    from simulated_packets import puck_scene
+
+    from hsi_lidar_albedo.simulation.files import write_simulated
+
+    folder = tmp_path_factory.mktemp("puck") / "scene"
+    write_simulated(puck_scene(), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def running(local_ros, tmp_path_factory):
     """`with running("fusion", ...) as rig`: each node in its own process, all to exit cleanly."""
     from ros_rig import Rig
@@ -33,6 +45,7 @@ def running(local_ros, tmp_path_factory):
                 "fusion": {"rig": rig_file, "history_folder": folder},
                 "densifier": {"results": rig.results},
                 "evaluator": {"encoding": "srgb"},
+                "screen": {},
             }
             rig.graph = graph
             rig.start = lambda node, **changes: graph.start(node, **usual[node] | changes)

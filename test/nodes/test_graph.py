@@ -38,7 +38,7 @@ from hsi_lidar_albedo.srv import ProcessCapture
 
 @pytest.fixture(scope="module")
 def rig(running):
-    with running("specim", "fusion", "densifier", "evaluator") as rig:
+    with running("specim", "fusion", "densifier", "evaluator", "screen") as rig:
         yield rig
 
 

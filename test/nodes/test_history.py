@@ -124,6 +124,19 @@ def test_the_history_is_bounded_and_says_when_that_cost_a_cube_its_sweeps(limit)
         seconds(kept, cube(110, 120))
 
 
+@pytest.mark.parametrize("pairing", ["live", "afterwards", "static"])
+def test_messages_that_give_no_sweeps_refuse_a_cube_with_their_fault(pairing):
+    kept = history(pairing=pairing)
+    request = kept.request(cube(101, 102))
+    kept.pass_time(60)
+    kept.note_fault("another model")
+    assert kept.answer(request) is None
+    kept.pass_time(5)
+    kept.note_fault("another model")
+    with pytest.raises(InputError, match="could be read for shot: another model"):
+        kept.answer(request)
+
+
 def test_static_pairing_ignores_stamps():
     timeless = replace(cube(0, 0), start_ns=None, end_ns=None)
     assert seconds(history(sweeps(1, 9), pairing="static", static_sweeps=2), timeless) == [8, 9]

@@ -1,0 +1,128 @@
+"""What the launch files need to know of settings, rig files and recordings, as JSON.
+
+`ros2 launch` runs on ROS's own Python, which lacks this package's libraries. So the launch files
+ask this program, which runs on the nodes' Python. What cannot work is refused here, before anything
+starts.
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.method.pairing import Pairing
+from hsi_lidar_albedo.settings import Settings
+
+Arguments = dict[str, str]  # the launch arguments, with absolute paths
+Plan = dict[str, Any]
+DECLARATIONS = (Settings, Pairing)
+
+
+def describe_settings(_: Arguments) -> Plan:
+    return {f.name: f.metadata["description"] for kind in DECLARATIONS for f in fields(kind)}
+
+
+def plan_rig(arguments: Arguments) -> Plan:
+    from hsi_lidar_albedo.formats.lidar_messages import SCAN_TYPE, VELODYNE_MODELS
+    from hsi_lidar_albedo.formats.pcap import check_pcap
+    from hsi_lidar_albedo.formats.rig_file import read_rig
+
+    plan, profile = _plan_measuring(arguments), read_rig(arguments["rig"]).lidar
+    if (record := arguments["record"]) and Path(record).exists():
+        raise InputError(f"record:={record} exists, and is never overwritten: name a new folder")
+    if arguments["driver"] != "velodyne":
+        if arguments["pcap"]:
+            raise InputError("pcap:= is played by the Velodyne driver, so leave out driver:=none")
+        return plan
+    # The rig file decides, since another model's scale would give a wrong albedo.
+    if (model := VELODYNE_MODELS.get(profile.model)) is None:
+        raise InputError(
+            f"the rig's LiDAR is {profile.model}: start its driver, and pass driver:=none"
+        )
+    if (asked := arguments["model"]) and asked not in (profile.model, model):
+        raise InputError(f"model:={asked} contradicts the rig file, which has {profile.model}")
+    if arguments["pcap"]:
+        check_pcap(Path(arguments["pcap"]), profile)
+    plan["fusion"]["lidar_type"] = SCAN_TYPE
+    return plan | {"driver_model": model}
+
+
+def plan_replay(arguments: Arguments) -> Plan:
+    """`played` maps a recorded topic to the nodes'. Recorded outcomes would pass for new ones."""
+    from hsi_lidar_albedo.formats.bag import Bag
+    from hsi_lidar_albedo.formats.bag_lidar import lidar_topic
+    from hsi_lidar_albedo.formats.cube_message import CUBE_TYPE
+    from hsi_lidar_albedo.formats.lidar_messages import SCAN_TYPE
+    from hsi_lidar_albedo.formats.rig_file import read_rig
+
+    plan = _plan_measuring(arguments)
+    with Bag(arguments["bag"]) as bag:
+        lidar = lidar_topic(bag, read_rig(arguments["rig"]).lidar, arguments["topic"])
+        lidar_type = plan["fusion"]["lidar_type"] = bag.topics[lidar].message_type
+        played = {lidar: "velodyne_packets" if lidar_type == SCAN_TYPE else "velodyne_points"}
+        if arguments["captures"]:
+            _require_folder(arguments, "captures")
+            plan["fusion"].setdefault("pairing", "afterwards")
+        elif len(cubes := bag.topics_of(CUBE_TYPE)) == 1:
+            played[cubes[0]] = "cube"
+        else:
+            raise InputError(f"the bag has {len(cubes)} cube topics: pass captures:=FOLDER")
+        if arguments["extrinsics"] == "tf":
+            if "/tf_static" not in bag.topics:
+                raise InputError("the bag has no /tf_static: leave out extrinsics:=tf")
+            played["/tf_static"] = "/tf_static"
+    return plan | {"played": played}
+
+
+def plan_demo(arguments: Arguments) -> Plan:
+    """Simulates the rig into the folder `stage`."""
+    from hsi_lidar_albedo.nodes.demo import stage_rig
+
+    size = _typed("size", int, arguments["size"])
+    staged = stage_rig(Path(arguments["stage"]), Path(arguments["results"]), size)
+    plan = _plan_measuring(arguments | {"rig": staged["fusion"]["rig"]})
+    return plan | staged | {"fusion": staged["fusion"] | plan["fusion"]}
+
+
+def _plan_measuring(arguments: Arguments) -> Plan:
+    """The fusion node's parameters, and the camera's pose in the LiDAR's frame."""
+    from hsi_lidar_albedo.formats.rig_file import read_rig
+
+    fusion: Plan = {name: arguments[name] for name in ("rig", "extrinsics", "camera_frame")}
+    for kind in DECLARATIONS:
+        given = [f for f in fields(kind) if arguments[f.name]]
+        typed = {f.name: _typed(f.name, type(f.default), arguments[f.name]) for f in given}
+        kind(**typed)
+        fusion |= typed
+    for name in ("config", "velodyne_config"):
+        if name in arguments and not Path(arguments[name]).is_file():
+            raise InputError(f"{name}:={arguments[name]} is not a file")
+    pose = read_rig(arguments["rig"]).camera_from_lidar.inverse()
+    return {"fusion": fusion, "lidar_from_camera": [*pose.translation, *pose.rotation_xyzw]}
+
+
+def _typed(name: str, kind: Callable[[str], Any], text: str) -> Any:
+    try:
+        return kind(text)
+    except ValueError:
+        wanted = "a whole number" if kind is int else "a number"
+        raise InputError(f"{name}:={text} is not {wanted}") from None
+
+
+def _require_folder(arguments: Arguments, name: str) -> None:
+    if not Path(arguments[name]).is_dir():
+        raise InputError(f"{name}:={arguments[name]} is not a folder")
+
+
+PLANS = {"settings": describe_settings, "rig": plan_rig, "replay": plan_replay, "demo": plan_demo}
+
+
+def main() -> None:
+    """Takes the name of a plan, and the launch arguments as JSON."""
+    try:
+        print(json.dumps(PLANS[sys.argv[1]](json.loads(sys.argv[2]))))
+    except (InputError, OSError) as error:
+        raise SystemExit(str(error)) from None
