@@ -15,6 +15,7 @@ from rosbags.rosbag2 import Reader
 from sensor_msgs.msg import PointCloud2
 
 from hsi_lidar_albedo.formats.capture import read_cube
+from hsi_lidar_albedo.formats.point_cloud import cloud_points
 from hsi_lidar_albedo.method.pipeline import warm_up
 from hsi_lidar_albedo.nodes.graph import Graph, keep_discovery_local
 from hsi_lidar_albedo.nodes.probe import Probe
@@ -60,6 +61,7 @@ class Stage:
 
         def publish():
             cloud = next(turns)
+            cloud_points(cloud)["intensity"] += 1e-3  # or it would be skipped as a repeat
             cloud.header.stamp = probe.node.get_clock().now().to_msg()
             publisher.publish(cloud)
             self.clouds_sent += 1

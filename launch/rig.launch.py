@@ -36,7 +36,7 @@ def start(context):
         actions.append(velodyne_driver(arguments, plan["driver_model"]))
         lidar_topic = "velodyne_packets"
     if arguments["record"]:
-        actions.append(recorder(arguments, lidar_topic))
+        actions.append(recorder(arguments, plan, lidar_topic))
     return [*actions, *launching.viewer(arguments)]
 
 
@@ -52,7 +52,7 @@ def velodyne_driver(arguments, model):
     )
 
 
-def recorder(arguments, lidar_topic):
+def recorder(arguments, plan, lidar_topic):
     wanted = lidar_topic, "cube", "outcome", "albedo/.*", "camera/.*", "/tf_static", "/diagnostics"
     topics = "|".join(launching.full_topic(arguments, topic) for topic in wanted)
     command = ["ros2", "bag", "record", "--output", arguments["record"]]
@@ -61,6 +61,7 @@ def recorder(arguments, lidar_topic):
     return ExecuteProcess(
         cmd=command,
         name="recorder",
+        additional_env=launching.cloud_listener_environment(plan),
         output="screen",
         sigterm_timeout="60",  # time to write out a full cache on Ctrl-C
         on_exit=launching.failing_the_launch("the recorder has stopped", lambda _: True),

@@ -38,5 +38,6 @@ def recorded_cube(name, shift_s, recorded_s, delivery_id):
     moved = replace(
         taken, name=name, start_ns=taken.start_ns + shift_ns, end_ns=taken.end_ns + shift_ns
     )
-    message = cube_message(moved, small().rig.camera, Header(), delivery_id, {})
+    header = Header(frame_id="specim_optical")
+    message = cube_message(moved, small().rig.camera, header, delivery_id, {})
     return "/rig/cube", taken.end_ns + recorded_s * 10**9, message

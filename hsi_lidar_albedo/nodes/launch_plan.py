@@ -36,7 +36,7 @@ def plan_rig(arguments: Arguments) -> Plan:
     if arguments["driver"] != "velodyne":
         if arguments["pcap"]:
             raise InputError("pcap:= is played by the Velodyne driver, so leave out driver:=none")
-        return plan
+        return plan | {"best_effort_driver": profile.model.startswith("OUSTER")}
     # The rig file decides, since another model's scale would give a wrong albedo.
     if (model := VELODYNE_MODELS.get(profile.model)) is None:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import os
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ PATHS = ("bag", "captures", "config", "pcap", "record", "results", "rig", "velod
 RESTARTED = {"respawn": True, "respawn_delay": 2.0, "output": "screen"}
 REFUSED = 1  # a node's exit status when its parameters are wrong
 OPTICAL_FROM_UPRIGHT = (0, 0, 0, 0.5, -0.5, 0.5, 0.5)  # x ahead and z up, as RViz's views expect
+DDS_PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # 2.x and 3.x
 Arguments = Mapping[str, str]
 Plan = Mapping[str, Any]
 
@@ -109,6 +111,15 @@ def own_node(name: str, arguments: Arguments, parameters: Mapping[str, Any], **o
     )
 
 
+def cloud_listener_environment(plan: Plan) -> dict[str, str]:
+    """The user's own choice of transport stands. Local-only discovery makes such a choice too."""
+    chosen = os.environ.keys() & {*DDS_PROFILES, "FASTDDS_BUILTIN_TRANSPORTS", "ROS_LOCALHOST_ONLY"}
+    local = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
+    if chosen or local or not plan.get("best_effort_driver"):
+        return {}
+    return dict.fromkeys(DDS_PROFILES, share("config", "best_effort_clouds.xml"))
+
+
 def other_node(package: str, executable: str, given: Arguments, **options: Any) -> Any:
     return Node(package=package, executable=executable, namespace=given["namespace"], **options)
 
@@ -127,8 +138,9 @@ def measuring_nodes(arguments: Arguments, plan: Plan, **shared: Any) -> list[Any
     """Fusion, the densifier, the screen and the transforms. The first two take `shared`."""
     remappings = [("velodyne_points", arguments.get("points_topic", "velodyne_points"))]
     camera, lidar = arguments["camera_frame"], arguments["lidar_frame"]
+    listening = {"remappings": remappings, "additional_env": cloud_listener_environment(plan)}
     actions = [
-        own_node("fusion", arguments, plan["fusion"] | shared, remappings=remappings),
+        own_node("fusion", arguments, plan["fusion"] | shared, **listening),
         own_node("densifier", arguments, {"results": arguments["results"]} | shared),
         own_node("screen", arguments, {}),
         _static_transform(arguments, camera, f"{camera}_upright", OPTICAL_FROM_UPRIGHT),

@@ -21,6 +21,7 @@ from hsi_lidar_albedo.report import screen_pictures as pictures
 from hsi_lidar_albedo.report.screen_pictures import BAD, DOUBTFUL, FAINT, GOOD, PLAIN, Colour
 
 SILENCE_S = 5.0  # a node reports every second
+NOTABLE_PERCENT = 5
 COLOURS = {OK: FAINT, WARN: DOUBTFUL, ERROR: BAD}
 NODES = {"specim": "Camera", "fusion": "Fusion", "densifier": "Densifier"}
 Paragraph = tuple[str, Colour]
@@ -89,6 +90,7 @@ class ScreenNode(AlbedoNode):
             yield f"Saved {outcome.name} in {outcome.detail}", GOOD
             if metrics and metrics.result_folder == outcome.detail:
                 yield _headline(metrics), PLAIN
+                yield from _warnings({figure.key: figure.value for figure in metrics.figures})
 
     def _of_the_nodes(self) -> Iterator[Paragraph]:
         for node, title in NODES.items():
@@ -116,3 +118,11 @@ def _headline(metrics: Any) -> str:
     if not math.isnan(metrics.chart_ciede2000):
         text += f" The chart's error is {metrics.chart_ciede2000:.2f} CIEDE2000."
     return text
+
+
+def _warnings(figures: dict[str, str]) -> Iterator[Paragraph]:
+    """What the operator can still put right before moving the tripod."""
+    if figures.get("alignment") == "undetermined":
+        yield "Nothing confirms that the camera and the LiDAR saw the same scene.", DOUBTFUL
+    if (clipped_percent := float(figures.get("clipped_percent", 0))) >= NOTABLE_PERCENT:
+        yield f"{clipped_percent:.0f} % of the LiDAR's returns are clipped.", DOUBTFUL

@@ -113,9 +113,8 @@ def test_live_packets_become_clouds_and_a_dead_driver_is_restarted(tmp_path, puc
         assert set(points["ring"]) == set(range(16))
         (driver,) = rig.launch.children("velodyne_driver")
         driver.kill()
-        rig.probe.wait(lambda: "no clouds" in rig.probe.says("fusion") or len(clouds) > 100, 60)
-        clouds.clear()
-        rig.probe.wait(lambda: clouds, 60)
+        before = len(clouds)
+        rig.probe.wait(lambda: len(clouds) > before + 40, 60)  # more than any queue holds
 
 
 def test_packets_of_another_model_refuse_the_capture_by_name(tmp_path, puck, sensor):
