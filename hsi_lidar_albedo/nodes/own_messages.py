@@ -22,7 +22,7 @@ from hsi_lidar_albedo.nodes.messages import camera_info, key_values, time_messag
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.version import VERSION
 
-READABLE_RELEASES = ("0.1.0", VERSION)  # their fusions hold all that this one's `densify` reads
+READABLE_RELEASES = ("0.1.0", "0.2.0", VERSION)  # their fusions hold all that `densify` reads
 IMAGES = ("image", "albedo_sparse", "status")
 HEADLINES = ("measured_percent", "trusted_percent", "held_out_ciede2000", "chart_ciede2000")
 

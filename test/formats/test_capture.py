@@ -246,7 +246,8 @@ def test_the_usual_spellings_of_a_time(iq):
     spellings = """02 Jan 2027 15:00:00 +0200; Sat, 2 Jan 2027 13:00:00 GMT; 2027-01-02T13:00:00
         2027-01-02T13:00:00.000Z; 2027-01-02 14:00:00+01:00; 2027/01/02 13:00; 2027:01:02 13:00:00
         2027-01-02_13-00-00; 20270102T130000; 02-01-2027 13:00:00; 2.1.2027 13:00:00
-        Jan 2, 2027 1:00:00 PM; Sat Jan  2 13:00:00 2027; 02-Jan-2027 15:00:00 UTC+2"""
+        Jan 2, 2027 1:00:00 PM; Sat Jan  2 13:00:00 2027; 02-Jan-2027 15:00:00 UTC+2
+        2. 1. 2027 13:00:00; 02 Jan 2027 14:00:00 CET; 02 Jan 2027 08:00:00 EST"""
     for text in re.split(r"[;\n]\s*", spellings):
         assert start_ns_of(iq, text) == START_NS + 25 * 3600 * 10**9, text
     for text in ("1/13/2027 12:00:00 PM", "13/01/2027 12:00:00"):
@@ -255,6 +256,7 @@ def test_the_usual_spellings_of_a_time(iq):
 
 def test_a_time_that_is_not_certain_is_absent(iq, caplog):
     unclear = ["01/02/2027 12:00:00", "01-02-27 12:00:00", "2027-01-01", "12:00:00", "soon"]
+    unclear += ["01 02 2027 12:00:00", "2027-01-01T12:00:00+99:00"]
     for text in [*unclear, "2027-01-01 12:00:00 XYZT", "2027-13-41 12:00:00", "9" * 40]:
         assert start_ns_of(iq, text) is None, text
         assert text in caplog.text
