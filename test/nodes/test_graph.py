@@ -1,7 +1,6 @@
 """One graph, fed in turn with everything that a rig may give it."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -22,6 +21,7 @@ from hsi_lidar_albedo.evaluation.scores import score
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.method.colour import srgb_encode
 from hsi_lidar_albedo.method.result import Status, trusted
+from hsi_lidar_albedo.method.scan import crop_to_view
 from hsi_lidar_albedo.msg import Metrics, Scores, SpectralCube
 from hsi_lidar_albedo.nodes.base import latched
 from hsi_lidar_albedo.nodes.messages import (
@@ -159,10 +159,12 @@ def test_what_moves_during_the_scan_is_flagged_and_the_chart_is_scored(rig):
     assert metrics.chart_ciede2000 == result.figures["chart_ciede2000"]
 
 
-def nebula_cloud(sweep, _):
+def nebula_cloud(sweep):
     """Byte intensity, `channel` for the ring, and rows with padding at their end."""
+    sweep = crop_to_view(sweep, small().rig)  # best effort loses most clouds over 512 KiB
     columns = dict(zip("xyz", sweep.xyz_m.T, strict=True))
-    columns |= {"intensity": np.nan_to_num(sweep.intensity).astype(np.uint8), "channel": sweep.ring}
+    columns |= {"intensity": sweep.intensity.astype(np.uint8), "channel": sweep.ring}
+    columns = {name: np.pad(values, (0, len(values) % 2)) for name, values in columns.items()}
     cloud = cloud_message(columns, Header(stamp=time_message(sweep.stamp_ns), frame_id="velodyne"))
     rows = np.pad(np.frombuffer(cloud.data, np.uint8).reshape(2, -1), ((0, 0), (0, 7)))
     cloud.height, cloud.width, cloud.row_step = 2, cloud.width // 2, rows.shape[1]
@@ -183,7 +185,7 @@ def test_a_best_effort_driver_with_another_layout(rig):
     rig.probe.statuses.clear()
     rig.probe.wait(lambda: rig.received() >= 0)
     target = held() + len(sweeps)
-    clouds = [nebula_cloud(replace(sweep), "") for sweep in sweeps]
+    clouds = [nebula_cloud(sweep) for sweep in sweeps]
     repeat = rig.probe.node.create_timer(  # until none is missing; a repeat adds nothing
         0.05, lambda: (clouds.append(clouds.pop(0)), rig.clouds.publish(clouds[-1]))
     )

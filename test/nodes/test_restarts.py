@@ -1,8 +1,10 @@
-"""Nodes that start late, die or run on simulated time."""
+"""Nodes that start late, die or run on another clock."""
 
 import signal
 import subprocess
 import sys
+import time
+from dataclasses import replace
 
 import pytest
 
@@ -10,13 +12,17 @@ pytest.importorskip(
     "hsi_lidar_albedo.msg", reason="the messages are not built: run 'make messages'"
 )
 
-from ros_rig import assert_same, expected, sweeps_at
+from rclpy.qos import qos_profile_sensor_data
+from ros_rig import assert_same, copy_capture, expected, sweeps_at
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import PointCloud2
 from simulated import small_folder
+from simulated_packets import puck_scene
 
 from hsi_lidar_albedo.formats.result_folder import read_result
+from hsi_lidar_albedo.method.scan import crop_to_view
 from hsi_lidar_albedo.msg import Fusion, SpectralCube
-from hsi_lidar_albedo.nodes.messages import time_message
+from hsi_lidar_albedo.nodes.messages import sweep_message, time_message
 
 
 def restart(rig, node, **changes):
@@ -68,6 +74,28 @@ def test_a_paused_player_keeps_a_cube_waiting(running):
         assert "waiting for the sweeps" in rig.probe.says("fusion")
         rig.send(sweeps[2:])
         rig.assert_measured("paused")
+
+
+def test_a_best_effort_driver_that_stamps_with_its_time_since_boot(running, puck):
+    """As ouster-ros does. The clouds are small, since local discovery would lose large ones."""
+    sweeps = [crop_to_view(sweep, puck_scene().rig) for sweep in puck_scene().sweeps]
+    with running("specim", "densifier") as rig:
+        rig.start("fusion", rig=puck / "rig.yaml")
+        rig.probe.node.destroy_publisher(rig.clouds)
+        clouds = rig.probe.node.create_publisher(
+            PointCloud2, "velodyne_points", qos_profile_sensor_data
+        )
+        booted_ns = time.time_ns() - 250 * 10**9
+
+        def publish():
+            sweeps.append(replace(sweeps.pop(0), stamp_ns=time.time_ns() - booted_ns))
+            clouds.publish(sweep_message(sweeps[-1], "intensity"))
+
+        rig.probe.node.create_timer(0.1, publish)
+        rig.probe.wait(lambda: rig.received() > 40)
+        shift_s = (time.time_ns() - puck_scene().cube.end_ns) // 10**9
+        copy_capture(rig.captures / "ouster", shift_s, puck / "capture")
+        assert read_result(rig.outcome("ouster").detail).figures["exposure_covered_percent"] > 50
 
 
 def test_the_demo_runs_the_four_nodes(local_ros, tmp_path):

@@ -2,8 +2,6 @@
 
 import subprocess
 import sys
-import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,13 +10,12 @@ pytest.importorskip(
     "hsi_lidar_albedo.msg", reason="the messages are not built: run 'make messages'"
 )
 
-from rclpy.qos import QoSProfile, qos_profile_sensor_data
+from rclpy.qos import QoSProfile
 from ros_rig import ROOT, copy_capture, latest, rviz_displays, sweeps_at
 from sensor_msgs.msg import Image, PointCloud2
 from simulated import small
 
 from hsi_lidar_albedo.formats.point_cloud import stamp_ns
-from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.msg import Scores
 from hsi_lidar_albedo.nodes.messages import image_pixels, sweep_message
 from hsi_lidar_albedo.report.screen_pictures import BAD, GOOD
@@ -96,23 +93,3 @@ def test_the_example_method_is_scored(rig):
             example.terminate()
     assert 1 < heard.scaled[heard.names.index("ciede2000")] < 50
     assert latest(rig.probe, Image, "evaluation/error_preview").encoding == "rgb8"
-
-
-def test_a_best_effort_driver_that_stamps_with_its_time_since_boot(running):
-    """As ouster-ros does by default."""
-    with running("specim", "fusion", "densifier") as rig:
-        rig.probe.node.destroy_publisher(rig.clouds)
-        clouds = rig.probe.node.create_publisher(
-            PointCloud2, "velodyne_points", qos_profile_sensor_data
-        )
-        booted_ns, sweeps = time.time_ns() - 250 * 10**9, list(small().sweeps)
-
-        def publish():
-            sweeps.append(replace(sweeps.pop(0), stamp_ns=time.time_ns() - booted_ns))
-            clouds.publish(sweep_message(sweeps[-1], "intensity"))
-
-        rig.probe.node.create_timer(0.1, publish)
-        rig.probe.wait(lambda: rig.received() > 20)
-        rig.shift_s = (time.time_ns() - small().cube.end_ns) // 10**9
-        rig.capture("ouster")
-        assert read_result(rig.outcome("ouster").detail).figures["exposure_covered_percent"] > 50
