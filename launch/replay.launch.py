@@ -50,11 +50,12 @@ def start(context):
 
     def on_exit(event, context):
         statuses[event.action] = event.returncode
-        if len(statuses) < len(awaited) or context.is_shutdown:
+        if len(statuses) < len(awaited):
             return None
-        if statuses[awaited[0]]:
+        # Ctrl-C is the only way out of a loop, and so no failure there.
+        if statuses[awaited[0]] and not (context.is_shutdown and arguments["loop"] == "true"):
             raise RuntimeError("not every capture was saved: see above")
-        return Shutdown(reason="the replay is over")
+        return None if context.is_shutdown else Shutdown(reason="the replay is over")
 
     replay = ExecuteProcess(cmd=command, name="replay", output="screen", on_exit=on_exit)
     awaited = [replay, *launching.viewer(arguments, on_exit=on_exit)]

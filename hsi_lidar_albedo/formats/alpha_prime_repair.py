@@ -34,12 +34,16 @@ def with_firings_in_place(sweep: Sweep) -> Sweep:
     steps = _steps(azimuth)
     still = (np.abs(steps) < SAME_PULSE_RAD).sum(axis=1)
     misplaced = np.r_[False, 2 * still > np.isfinite(steps).sum(axis=1)]
-    before = steps[np.flatnonzero(misplaced[2:])]
-    if not (before := before[np.abs(before) < MAX_STEP_RAD]).size:
+    (first,) = np.nonzero(misplaced[2:-1])
+    before, after = (s[np.abs(s) < 2 * MAX_STEP_RAD] for s in (steps[first], steps[first + 2]))
+    if not (before.size and after.size):
+        return sweep
+    step_rad = float(np.median(before))
+    if not abs(np.median(after) - 2 * step_rad) < abs(step_rad) / 2:
         return sweep
     turned = misplaced[firing]
     xyz_m = sweep.xyz_m.copy()
-    level_m = (xyz_m[turned, 0] + 1j * xyz_m[turned, 1]) * np.exp(1j * before.mean())
+    level_m = (xyz_m[turned, 0] + 1j * xyz_m[turned, 1]) * np.exp(1j * step_rad)
     xyz_m[turned, 0], xyz_m[turned, 1] = level_m.real, level_m.imag
     return replace(sweep, xyz_m=xyz_m)
 

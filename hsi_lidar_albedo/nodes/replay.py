@@ -36,7 +36,7 @@ def main() -> int:
     except (InputError, OSError) as error:
         raise SystemExit(f"replay: {error}") from None
     except KeyboardInterrupt:
-        return 0
+        return 130
     for name, cause in refused.items():
         print(f"{name} was refused: {cause}")
     for what in unfinished:

@@ -118,6 +118,21 @@ def test_a_sector_with_misplaced_firings_is_repaired():
     np.testing.assert_allclose(sweep_from_cloud(cloud(points)).xyz_m, sweep.xyz_m, atol=1e-4)
 
 
+def test_second_echoes_of_some_pulses_are_not_taken_for_misplaced_firings():
+    sweep = small("room").sweeps[0]
+    first = np.zeros((len(sweep.ring) // 128, 128), VELODYNE_POINT)
+    for axis, values in zip("xyz", sweep.xyz_m.T, strict=True):
+        first[axis].flat = values
+    first["ring"], first["intensity"] = np.arange(128), 50
+    second, none = first.copy(), np.random.default_rng(0).random(first.shape) > 0.4
+    for axis in "xyz":
+        second[axis] *= np.where(none, np.nan, 2)
+    second["intensity"] = 5
+    both = np.stack([first, second], axis=1).ravel()
+    read = sweep_from_cloud(cloud(both[np.isfinite(both["x"])]))
+    np.testing.assert_array_equal(read.xyz_m, sweep.xyz_m[np.isfinite(sweep.intensity)])
+
+
 @pytest.mark.parametrize(("stamp_s", "delay_ns"), [(250, START_NS), (0, START_NS), (250, 0)])
 def test_stamps_since_the_sensors_boot_give_way_to_recording_times(tmp_path, stamp_s, delay_ns):
     entries = timed([some_points(seed) for seed in range(3)], stamp_s * 10**9, step_s=100)

@@ -1,7 +1,9 @@
 """Recording and replay under `ros2 launch`, with ROS's own driver, recorder and player."""
 
 import shutil
+import time
 
+import psutil
 import pytest
 from ros_launch import launch, launched_rig, require_installation
 
@@ -72,6 +74,16 @@ def test_packets_that_end_before_the_exposure_does(tmp_path, puck, stray, status
     assert f"1 saved, 0 refused, {status} without" in replay.output
     offline = measure(puck / "capture", tmp_path / "bag", puck / "rig.yaml")
     assert_same(read_result(tmp_path / "results" / "shot"), offline)
+
+
+def test_a_replay_that_is_interrupted_fails_and_leaves_no_player(tmp_path):
+    write_bag(tmp_path / "bag", [*recorded_clouds(0), recorded_cube("late", 0, 600, "1")])
+    with launch("replay", tmp_path, bag="bag", rig=small_folder() / "rig.yaml") as replay:
+        while not replay.children("ros2"):
+            time.sleep(0.1)
+        children = replay.children()
+        assert replay.stop() == 1
+        assert not psutil.wait_procs(children, 10)[1]
 
 
 def test_a_looping_replay_goes_on_and_saves_once(tmp_path):
