@@ -6,7 +6,7 @@ It ends once every capture has its outcome and RViz is closed, and fails unless 
 from pathlib import Path
 
 import yaml
-from launch.actions import ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import ExecuteProcess, LogInfo, OpaqueFunction, Shutdown
 from launch.logging import launch_config
 
 from hsi_lidar_albedo.nodes import launching
@@ -39,7 +39,12 @@ def start(context):
     history = Path("~/.ros/hsi_lidar_albedo").expanduser()
     history.mkdir(parents=True, exist_ok=True)
     plan["fusion"]["history_folder"] = launching.scratch_folder(history)
-    actions = launching.measuring_nodes(arguments, plan, use_sim_time=True)
+    actions = []
+    if arguments["config"] == launching.share("config", "nodes.yaml"):  # the user's own stands
+        kept = {k: v for k, v in plan["recorded_settings"].items() if k not in plan["fusion"]}
+        plan["fusion"] |= kept
+        actions += [LogInfo(msg=f"As in the recording, {k} is {v}.") for k, v in kept.items()]
+    actions += launching.measuring_nodes(arguments, plan, use_sim_time=True)
     command = [launching.program("replay"), "--namespace", launching.full_topic(arguments, "")]
     if arguments["captures"]:
         actions.append(launching.specim_node(arguments, use_sim_time=True))

@@ -53,7 +53,8 @@ def velodyne_driver(arguments, model):
 
 
 def recorder(arguments, plan, lidar_topic):
-    wanted = lidar_topic, "cube", "outcome", "albedo/.*", "camera/.*", "/tf_static", "/diagnostics"
+    wanted = [lidar_topic, "cube", "settings", "/tf_static"]
+    wanted += ["outcome", "albedo/.*", "camera/.*", "/diagnostics"]
     topics = "|".join(launching.full_topic(arguments, topic) for topic in wanted)
     command = ["ros2", "bag", "record", "--output", arguments["record"]]
     command += ["--storage", "mcap", "--max-cache-size", str(CACHE_BYTES)]

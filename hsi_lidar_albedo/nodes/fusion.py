@@ -1,12 +1,13 @@
 """The fusion node: each cube with the sweeps of its exposure, to albedo where they measured it."""
 
+import json
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
 from sensor_msgs.msg import CameraInfo, PointCloud2
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 
 from hsi_lidar_albedo import msg
 from hsi_lidar_albedo.errors import InputError
@@ -52,6 +53,7 @@ class FusionNode(AlbedoNode):
         self._points = self.output(PointCloud2, "albedo/points")
         self._sparse, self._photograph = Layer(self, "albedo/sparse"), Layer(self, "camera/image")
         self._camera_infos = self.output(CameraInfo, "camera/camera_info")
+        self._settings_topic, self._announced = self.output(String, "settings"), ""
         self.input(msg.Outcome, "outcome", self._hear, latched(50))
         self.input(msg.SpectralCube, "cube", self._take_cube, latched(MAX_CUBES))
         self.in_background(warm_up)
@@ -87,6 +89,7 @@ class FusionNode(AlbedoNode):
                 self._outcomes.publish(outcome)  # its sender may have been down the first time
             return
         self._known[delivery_id] = None
+        self._announce_settings()
         try:
             if len(self._deliveries) >= MAX_CUBES:
                 raise InputError(f"{MAX_CUBES} cubes are waiting already: send them more slowly")
@@ -94,6 +97,13 @@ class FusionNode(AlbedoNode):
         except Exception as error:
             self._refuse(message, error)
         self._start_ready()
+
+    def _announce_settings(self) -> None:
+        """For a recording, so that its replay measures alike."""
+        text = json.dumps(asdict(self._settings.value) | asdict(self._lidar.pairing))
+        if text != self._announced:
+            self._announced = text
+            self._settings_topic.publish(String(data=text))
 
     def _start_ready(self) -> None:
         self._lidar.tick()

@@ -10,11 +10,14 @@ import sys
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.pairing import Pairing
 from hsi_lidar_albedo.settings import Settings
+
+if TYPE_CHECKING:
+    from hsi_lidar_albedo.formats.bag import Bag
 
 Arguments = dict[str, str]  # the launch arguments, with absolute paths
 Plan = dict[str, Any]
@@ -58,7 +61,7 @@ def plan_replay(arguments: Arguments) -> Plan:
     from hsi_lidar_albedo.formats.lidar_messages import SCAN_TYPE
     from hsi_lidar_albedo.formats.rig_file import read_rig
 
-    plan = _plan_measuring(arguments)
+    plan, recorded = _plan_measuring(arguments), {}
     with Bag(arguments["bag"]) as bag:
         lidar = lidar_topic(bag, read_rig(arguments["rig"]).lidar, arguments["topic"])
         lidar_type = plan["fusion"]["lidar_type"] = bag.topics[lidar].message_type
@@ -68,13 +71,24 @@ def plan_replay(arguments: Arguments) -> Plan:
             plan["fusion"].setdefault("pairing", "afterwards")
         elif len(cubes := bag.topics_of(CUBE_TYPE)) == 1:
             played[cubes[0]] = "cube"
+            recorded = _recorded_settings(bag, cubes[0].rpartition("/")[0] + "/settings")
         else:
             raise InputError(f"the bag has {len(cubes)} cube topics: pass captures:=FOLDER")
         if arguments["extrinsics"] == "tf":
             if "/tf_static" not in bag.topics:
                 raise InputError("the bag has no /tf_static: leave out extrinsics:=tf")
             played["/tf_static"] = "/tf_static"
-    return plan | {"played": played}
+    return plan | {"played": played, "recorded_settings": recorded}
+
+
+def _recorded_settings(bag: "Bag", topic: str) -> Plan:
+    """Those that the live run ended with, where they are not the defaults."""
+    if topic not in bag.topics_of("std_msgs/msg/String"):
+        return {}
+    *_, last = bag.messages([topic])
+    stored = json.loads(last.message.data)
+    defaults = {f.name: f.default for kind in DECLARATIONS for f in fields(kind)}
+    return {name: value for name, value in stored.items() if value != defaults.get(name, value)}
 
 
 def plan_demo(arguments: Arguments) -> Plan:

@@ -35,16 +35,16 @@ def test_the_driver_its_recording_and_compute_all_agree(tmp_path, request, senso
         render_street(shared, scene, size=384)
     pcap, rig_file = write_pcap(tmp_path / "lidar.pcap", packets), scene / "rig.yaml"
     offline = measure(scene / "capture", pcap, rig_file, None, None, LidarSettings("", "static"))
-    given = {"rig": rig_file, "pairing": "static"}
-    live = {"captures": "captures", "pcap": pcap, "record": "recording"}
-    with launched_rig("rig", tmp_path, **given, **live) as rig:
+    live = {"captures": "captures", "pcap": pcap, "record": "recording", "pairing": "static"}
+    with launched_rig("rig", tmp_path, rig=rig_file, **live) as rig:
         shutil.copytree(scene / "capture", rig.captures / "shot")
         result = read_result(rig.outcome("shot").detail)
     assert_same(result, offline)
     assert result.figures["sweeps"] == offline.figures["sweeps"]
 
-    with launch("replay", tmp_path, **given, bag="recording", results="replayed") as replay:
+    with launch("replay", tmp_path, rig=rig_file, bag="recording", results="replayed") as replay:
         assert replay.status() == 0
+    assert "As in the recording, pairing is static" in replay.output
     assert_same(read_result(tmp_path / "replayed" / "shot"), offline)
     recorded = measure_recording(
         tmp_path / "recording", read_rig(rig_file), None, Pairing("static")
