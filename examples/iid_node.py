@@ -11,9 +11,9 @@ import contextlib
 import cv2
 import numpy as np
 import rclpy
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image, PointCloud2
 
 FIELD_TYPES = (None, "i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8")  # by PointField.datatype
@@ -62,6 +62,9 @@ class IidNode(Node):
 
 
 if __name__ == "__main__":
-    rclpy.init()
-    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(IidNode())
+    # Python's own signal handling, since rclpy's can miss a signal that comes during a callback.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node = IidNode()
+    with contextlib.suppress(KeyboardInterrupt):
+        while True:
+            rclpy.spin_once(node, timeout_sec=0.2)

@@ -79,7 +79,7 @@ def test_packets_that_end_before_the_exposure_does(tmp_path, puck, stray, status
 def test_a_replay_that_is_interrupted_fails_and_leaves_no_player(tmp_path):
     write_bag(tmp_path / "bag", [*recorded_clouds(0), recorded_cube("late", 0, 600, "1")])
     with launch("replay", tmp_path, bag="bag", rig=small_folder() / "rig.yaml") as replay:
-        while not replay.children("ros2"):
+        while replay.process.poll() is None and not replay.children("ros2"):
             time.sleep(0.1)
         children = replay.children()
         assert replay.stop() == 1

@@ -90,6 +90,6 @@ def test_the_example_method_is_scored(rig):
             began_ns = small().cube.start_ns + rig.shift_s * 10**9
             (heard,) = rig.probe.wait(lambda: [s for s in scores if stamp_ns(s.header) == began_ns])
         finally:
-            example.terminate()
+            example.kill()
     assert 1 < heard.scaled[heard.names.index("ciede2000")] < 50
     assert latest(rig.probe, Image, "evaluation/error_preview").encoding == "rgb8"
