@@ -1,12 +1,13 @@
 """The evaluator node: scores a predicted albedo against the measured one with the same stamp."""
 
 import math
+import zlib
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from rclpy.qos import QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 
 from hsi_lidar_albedo.errors import InputError
@@ -50,7 +51,11 @@ class EvaluatorNode(AlbedoNode):
         self._error = Layer(self, "evaluation/error", error_picture)
         for topic in TRUTH:
             self.input(Image, topic, partial(self._take_truth, topic), latched(4))
-        self.input(Image, PREDICTION, self._take_prediction, QoSProfile(depth=MAX_STAMPS))
+        live = partial(self._take_prediction, False)
+        self._topic = self.input(Image, PREDICTION, live, QoSProfile(depth=MAX_STAMPS)).topic_name
+        self._heard_once: dict[tuple[int, int], bool] = {}  # and whether as the latched copy
+        self._takes_latched = False
+        self.every(0.5, self._follow_method)
 
     def status(self) -> Status:
         figures = {"scored": self._scored}
@@ -68,7 +73,23 @@ class EvaluatorNode(AlbedoNode):
             del self._truths[next(iter(self._truths))]
         self._start_ready()
 
-    def _take_prediction(self, image: Any) -> None:
+    def _follow_method(self) -> None:
+        """A latched prediction may have been sent before its method and this node met.
+
+        One subscription cannot ask for it and still hear methods that do not latch.
+        """
+        methods = () if self._takes_latched else self.get_publishers_info_by_topic(self._topic)
+        if DurabilityPolicy.TRANSIENT_LOCAL in (m.qos_profile.durability for m in methods):
+            self._takes_latched = True
+            self.input(Image, PREDICTION, partial(self._take_prediction, True), latched(), None)
+
+    def _take_prediction(self, is_latched: bool, image: Any) -> None:
+        identity = stamp_ns(image.header), zlib.crc32(image.data)
+        if self._heard_once.pop(identity, is_latched) != is_latched:
+            return
+        self._heard_once[identity] = is_latched
+        if len(self._heard_once) > MAX_STAMPS:
+            del self._heard_once[next(iter(self._heard_once))]
         self._predictions = [*self._predictions, image][-MAX_STAMPS:]
         self._start_ready()
 

@@ -79,17 +79,27 @@ def test_a_viewer_that_comes_back_never_gets_the_preview_of_an_earlier_result(ri
 def test_the_example_method_is_scored(rig):
     command = [sys.executable, ROOT / "examples" / "iid_node.py", "--ros-args"]
     command += ["--disable-external-lib-logs", "-r", f"__ns:={rig.graph.namespace}"]
-    rig.start("evaluator", encoding="linear")
+    predictions = rig.probe.listen(Image, "prediction")
     scores = rig.probe.listen(Scores, "evaluation/scores")
-    rig.probe.wait(lambda: rig.probe.says("evaluator"))
+
+    def expose(name):
+        rig.expose()
+        rig.capture(name)
+        return small().cube.start_ns + rig.shift_s * 10**9
+
+    def of(messages, began_ns):
+        return rig.probe.wait(lambda: [m for m in messages if stamp_ns(m.header) == began_ns], 60)
+
     with subprocess.Popen(command) as example:
         try:
-            rig.probe.wait(lambda: rig.clouds.get_subscription_count() == 2)
-            rig.expose()
-            rig.capture("scored")
-            began_ns = small().cube.start_ns + rig.shift_s * 10**9
-            (heard,) = rig.probe.wait(lambda: [s for s in scores if stamp_ns(s.header) == began_ns])
+            of(predictions, early_ns := expose("before the evaluator"))
+            rig.start("evaluator", encoding="linear")
+            of(scores, early_ns)
+            later_ns = expose("scored")
+            of(scores, later_ns)
+            of(scores, expose("last"))
         finally:
             example.kill()
+    (heard,) = of(scores, later_ns)
     assert 1 < heard.scaled[heard.names.index("ciede2000")] < 50
     assert latest(rig.probe, Image, "evaluation/error_preview").encoding == "rgb8"
