@@ -36,9 +36,9 @@ class Turns:
                 f"a scan has {len(scan.packets)} packets; the limit is {MAX_PACKETS_IN_SCAN}"
             )
         self._frame_id = scan.header.frame_id
+        shift_ns = scan_stamp_ns - stamp_ns(scan.packets[-1]) if scan.packets else 0
         for packet in scan.packets:
-            early_ns = stamp_ns(scan.packets[-1]) - stamp_ns(packet)
-            yield from self.add(bytes(packet.data), scan_stamp_ns - early_ns)
+            yield from self.add(bytes(packet.data), stamp_ns(packet) + shift_ns)
 
     def add(self, packet: bytes, packet_stamp_ns: int) -> Iterator[Sweep]:
         """A turn ends with the packet that passes azimuth 0, as under the driver's `cut_angle`."""

@@ -87,7 +87,8 @@ class SweepHistory:
 
     def note_fault(self, cause: str) -> None:
         """A message gave no sweep. If none does for `wait_s`, cubes are refused with this cause."""
-        self._idle_s *= bool(self.fault)
+        if not self.fault:
+            self._idle_s = 0.0
         self.fault = cause
 
     def pass_time(self, seconds: float) -> None:

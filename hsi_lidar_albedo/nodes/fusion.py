@@ -53,7 +53,7 @@ class FusionNode(AlbedoNode):
         self._points = self.output(PointCloud2, "albedo/points")
         self._sparse, self._photograph = Layer(self, "albedo/sparse"), Layer(self, "camera/image")
         self._camera_infos = self.output(CameraInfo, "camera/camera_info")
-        self._settings_topic, self._announced = self.output(String, "settings"), ""
+        self._settings_topic = self.output(String, "settings")
         self.input(msg.Outcome, "outcome", self._hear, latched(50))
         self.input(msg.SpectralCube, "cube", self._take_cube, latched(MAX_CUBES))
         self.in_background(warm_up)
@@ -101,9 +101,7 @@ class FusionNode(AlbedoNode):
     def _announce_settings(self) -> None:
         """For a recording, so that its replay measures alike."""
         text = json.dumps(asdict(self._settings.value) | asdict(self._lidar.pairing))
-        if text != self._announced:
-            self._announced = text
-            self._settings_topic.publish(String(data=text))
+        self._settings_topic.publish(String(data=text))
 
     def _start_ready(self) -> None:
         self._lidar.tick()

@@ -18,6 +18,7 @@ from hsi_lidar_albedo.settings import Settings
 
 if TYPE_CHECKING:
     from hsi_lidar_albedo.formats.bag import Bag
+    from hsi_lidar_albedo.method.lidar_profile import LidarProfile
 
 Arguments = dict[str, str]  # the launch arguments, with absolute paths
 Plan = dict[str, Any]
@@ -31,9 +32,8 @@ def describe_settings(_: Arguments) -> Plan:
 def plan_rig(arguments: Arguments) -> Plan:
     from hsi_lidar_albedo.formats.lidar_messages import SCAN_TYPE, VELODYNE_MODELS
     from hsi_lidar_albedo.formats.pcap import check_pcap
-    from hsi_lidar_albedo.formats.rig_file import read_rig
 
-    plan, profile = _plan_measuring(arguments), read_rig(arguments["rig"]).lidar
+    plan, profile = _plan_measuring(arguments)
     if (record := arguments["record"]) and Path(record).exists():
         raise InputError(f"record:={record} exists, and is never overwritten: name a new folder")
     if arguments["driver"] != "velodyne":
@@ -59,15 +59,16 @@ def plan_replay(arguments: Arguments) -> Plan:
     from hsi_lidar_albedo.formats.bag_lidar import lidar_topic
     from hsi_lidar_albedo.formats.cube_message import CUBE_TYPE
     from hsi_lidar_albedo.formats.lidar_messages import SCAN_TYPE
-    from hsi_lidar_albedo.formats.rig_file import read_rig
 
-    plan, recorded = _plan_measuring(arguments), {}
+    plan, profile = _plan_measuring(arguments)
+    recorded = {}
     with Bag(arguments["bag"]) as bag:
-        lidar = lidar_topic(bag, read_rig(arguments["rig"]).lidar, arguments["topic"])
+        lidar = lidar_topic(bag, profile, arguments["topic"])
         lidar_type = plan["fusion"]["lidar_type"] = bag.topics[lidar].message_type
         played = {lidar: "velodyne_packets" if lidar_type == SCAN_TYPE else "velodyne_points"}
         if arguments["captures"]:
-            _require_folder(arguments, "captures")
+            if not Path(arguments["captures"]).is_dir():
+                raise InputError(f"captures:={arguments['captures']} is not a folder")
             plan["fusion"].setdefault("pairing", "afterwards")
         elif len(cubes := bag.topics_of(CUBE_TYPE)) == 1:
             played[cubes[0]] = "cube"
@@ -97,12 +98,12 @@ def plan_demo(arguments: Arguments) -> Plan:
 
     size = _typed("size", int, arguments["size"])
     staged = stage_rig(Path(arguments["stage"]), Path(arguments["results"]), size)
-    plan = _plan_measuring(arguments | {"rig": staged["fusion"]["rig"]})
+    plan, _ = _plan_measuring(arguments | {"rig": staged["fusion"]["rig"]})
     return plan | staged | {"fusion": staged["fusion"] | plan["fusion"]}
 
 
-def _plan_measuring(arguments: Arguments) -> Plan:
-    """The fusion node's parameters, and the camera's pose in the LiDAR's frame."""
+def _plan_measuring(arguments: Arguments) -> tuple[Plan, "LidarProfile"]:
+    """The fusion node's parameters with the camera's pose, and the rig's LiDAR."""
     from hsi_lidar_albedo.formats.rig_file import read_rig
 
     fusion: Plan = {name: arguments[name] for name in ("rig", "extrinsics", "camera_frame")}
@@ -114,8 +115,10 @@ def _plan_measuring(arguments: Arguments) -> Plan:
     for name in ("config", "velodyne_config"):
         if name in arguments and not Path(arguments[name]).is_file():
             raise InputError(f"{name}:={arguments[name]} is not a file")
-    pose = read_rig(arguments["rig"]).camera_from_lidar.inverse()
-    return {"fusion": fusion, "lidar_from_camera": [*pose.translation, *pose.rotation_xyzw]}
+    rig = read_rig(arguments["rig"])
+    pose = rig.camera_from_lidar.inverse()
+    plan = {"fusion": fusion, "lidar_from_camera": [*pose.translation, *pose.rotation_xyzw]}
+    return plan, rig.lidar
 
 
 def _typed(name: str, kind: Callable[[str], Any], text: str) -> Any:
@@ -124,11 +127,6 @@ def _typed(name: str, kind: Callable[[str], Any], text: str) -> Any:
     except ValueError:
         wanted = "a whole number" if kind is int else "a number"
         raise InputError(f"{name}:={text} is not {wanted}") from None
-
-
-def _require_folder(arguments: Arguments, name: str) -> None:
-    if not Path(arguments[name]).is_dir():
-        raise InputError(f"{name}:={arguments[name]} is not a folder")
 
 
 PLANS = {"settings": describe_settings, "rig": plan_rig, "replay": plan_replay, "demo": plan_demo}

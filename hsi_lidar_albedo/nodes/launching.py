@@ -82,7 +82,7 @@ def scratch_folder(parent: Path | None = None) -> str:
     return folder.name
 
 
-def failing_the_launch(reason: str, fatal: Callable[[int], bool] = bool) -> Callable[..., None]:
+def failing_the_launch(reason: str, fatal: Callable[[int], bool]) -> Callable[..., None]:
     """For `on_exit`. Only an exception gives `ros2 launch` a status other than 0."""
 
     def on_exit(event: Any, context: Any) -> None:
