@@ -38,9 +38,8 @@ endfunction()
 foreach(node densifier evaluator fusion lidar screen specim)
   install_program(${node} nodes.main "'${node}'" lib/${PROJECT_NAME})
 endforeach()
-foreach(program launch_plan replay)
-  install_program(${program} nodes.${program} "" lib/${PROJECT_NAME})
-endforeach()
+install_program(launch_plan nodes.launch_plan "" lib/${PROJECT_NAME})
+install_program(replay nodes.harness.replay "" lib/${PROJECT_NAME})
 install_program(hsi-albedo cli.main "" bin)
 
 install(DIRECTORY config examples launch rviz DESTINATION share/${PROJECT_NAME}

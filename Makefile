@@ -17,7 +17,7 @@ export PATH := $(BIN):$(PATH)
 .PHONY: demo test lint messages environment
 
 demo: messages
-	python -m $(PACKAGE).nodes.demo out
+	python -m $(PACKAGE).nodes.harness.demo out
 
 test: lint messages
 	python -m pytest --numprocesses $(JOBS) --dist loadfile $(PYTEST_OPTIONS)

@@ -21,7 +21,7 @@ from hsi_lidar_albedo.calibration.observation import observe
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.lidar import read_sweeps
 from hsi_lidar_albedo.formats.rig_file import read_rig, write_rig
-from hsi_lidar_albedo.method.edge_match import changed, reprojection_px
+from hsi_lidar_albedo.method.alignment.edge_match import changed, reprojection_px
 from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scenes import FAMILY, make_scene

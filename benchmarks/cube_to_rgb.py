@@ -12,8 +12,8 @@ import numpy as np
 from spectral.io import envi
 
 from hsi_lidar_albedo.formats.capture import read_cube
-from hsi_lidar_albedo.formats.capture_files import find_capture
-from hsi_lidar_albedo.method.bands import photograph
+from hsi_lidar_albedo.formats.capture.files import find_capture
+from hsi_lidar_albedo.method.camera.bands import photograph
 from hsi_lidar_albedo.method.colour import rgb_weights
 from hsi_lidar_albedo.simulation.files import write_simulated
 from hsi_lidar_albedo.simulation.render import simulate

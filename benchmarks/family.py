@@ -14,12 +14,11 @@ from unittest.mock import patch
 
 import numpy as np
 
-from hsi_lidar_albedo.method import surface
 from hsi_lidar_albedo.method.colour import ciede2000, lab
 from hsi_lidar_albedo.method.pipeline import densify, fuse
 from hsi_lidar_albedo.method.pooled import glints, materials, scene_fit, shading
 from hsi_lidar_albedo.method.result import trusted
-from hsi_lidar_albedo.method.scan import accumulate
+from hsi_lidar_albedo.method.scan import accumulate, surface
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scenes import FAMILY, make_scene

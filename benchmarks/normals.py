@@ -11,8 +11,8 @@ import open3d
 
 from hsi_lidar_albedo.formats.lidar import read_sweeps
 from hsi_lidar_albedo.method.scan import Scan, accumulate
-from hsi_lidar_albedo.method.surface import fit_surface
-from hsi_lidar_albedo.method.visibility import visible_pixels
+from hsi_lidar_albedo.method.scan.surface import fit_surface
+from hsi_lidar_albedo.method.scan.visibility import visible_pixels
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scenes import make_scene
 

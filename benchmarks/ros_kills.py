@@ -11,7 +11,7 @@ from collections import Counter
 from ros_stage import MEASURING_NODES, run_for, running, verdict
 
 from hsi_lidar_albedo.formats.result_folder import read_result
-from hsi_lidar_albedo.nodes.base import ERROR
+from hsi_lidar_albedo.nodes.parts.base import ERROR
 
 
 def restart(stage, probe, nodes):

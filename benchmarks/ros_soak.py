@@ -12,7 +12,7 @@ import psutil
 from ros_stage import MEASURING_NODES, run_for, running, verdict
 from sensor_msgs.msg import Image
 
-from hsi_lidar_albedo.nodes.base import latched
+from hsi_lidar_albedo.nodes.parts.base import latched
 
 
 def soak(minutes, cube_every_s, size):

@@ -15,10 +15,10 @@ from rosbags.rosbag2 import Reader
 from sensor_msgs.msg import PointCloud2
 
 from hsi_lidar_albedo.formats.capture import read_cube
-from hsi_lidar_albedo.formats.point_cloud import cloud_points
+from hsi_lidar_albedo.formats.points.records import cloud_points
 from hsi_lidar_albedo.method.pipeline import warm_up
-from hsi_lidar_albedo.nodes.graph import Graph, keep_discovery_local
-from hsi_lidar_albedo.nodes.probe import Probe
+from hsi_lidar_albedo.nodes.harness.graph import Graph, keep_discovery_local
+from hsi_lidar_albedo.nodes.harness.probe import Probe
 from hsi_lidar_albedo.simulation.files import write_simulated
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scenes import make_scene

@@ -12,8 +12,8 @@ from process import best_openblas
 from threadpoolctl import threadpool_limits
 
 from hsi_lidar_albedo.formats.capture import read_cube
-from hsi_lidar_albedo.method.bands import project_cube
-from hsi_lidar_albedo.method.spectral_search import nearest_spectra
+from hsi_lidar_albedo.method.camera.bands import project_cube
+from hsi_lidar_albedo.method.paper.spectral_search import nearest_spectra
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.workflow.measure import measure
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hsi_lidar_albedo.calibration.observation import observe
-from hsi_lidar_albedo.method.edge_match import changed, reprojection_px
+from hsi_lidar_albedo.method.alignment.edge_match import changed, reprojection_px
 from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.simulation.materials import matte
 from hsi_lidar_albedo.simulation.props import colour_checker

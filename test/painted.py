@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from hsi_lidar_albedo.evaluation.chart import reference_rgb
+from hsi_lidar_albedo.chart.layout import reference_rgb
 from hsi_lidar_albedo.method.colour import srgb_bytes, srgb_decode
 from hsi_lidar_albedo.method.lidar_profile import PROFILES
 from hsi_lidar_albedo.method.result import Points, Result, Status

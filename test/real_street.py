@@ -10,14 +10,16 @@ import numpy as np
 from scipy.ndimage import median_filter
 from scipy.spatial import KDTree
 
-from hsi_lidar_albedo.formats.bag import Bag
+from hsi_lidar_albedo.formats.bags.bag import Bag
 from hsi_lidar_albedo.formats.lidar import read_sweeps
-from hsi_lidar_albedo.formats.point_cloud import stamp_ns
+from hsi_lidar_albedo.formats.points.records import stamp_ns
 from hsi_lidar_albedo.formats.rig_file import write_rig
-from hsi_lidar_albedo.simulation import imager, pigments, spectra
+from hsi_lidar_albedo.simulation import spectra
 from hsi_lidar_albedo.simulation.colorimetry import true_albedo
-from hsi_lidar_albedo.simulation.iq_folder import write_iq_folder
 from hsi_lidar_albedo.simulation.render import simulate
+from hsi_lidar_albedo.simulation.scenes import pigments
+from hsi_lidar_albedo.simulation.sensors import imager
+from hsi_lidar_albedo.simulation.sensors.iq_folder import write_iq_folder
 from hsi_lidar_albedo.simulation.shapes import unit
 from hsi_lidar_albedo.simulation.stage import camera_pose, stage
 from hsi_lidar_albedo.simulation.variations import with_imager, with_light

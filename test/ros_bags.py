@@ -11,8 +11,8 @@ from simulated import small, small_folder
 from std_msgs.msg import Header
 
 from hsi_lidar_albedo.formats.capture import read_cube
-from hsi_lidar_albedo.nodes.messages import sweep_message
-from hsi_lidar_albedo.nodes.own_messages import cube_message
+from hsi_lidar_albedo.nodes.parts.messages import sweep_message
+from hsi_lidar_albedo.nodes.parts.own_messages import cube_message
 
 
 def write_bag(folder, records):

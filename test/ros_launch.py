@@ -73,7 +73,7 @@ def launched_rig(name, folder, **arguments):
     """With a probe. The launch must last until the end, and then stop cleanly."""
     from ros_rig import Rig
 
-    from hsi_lidar_albedo.nodes.probe import Probe
+    from hsi_lidar_albedo.nodes.harness.probe import Probe
 
     (folder / "captures").mkdir(exist_ok=True)
     with launch(name, folder, **arguments) as running, Probe(running.namespace) as probe:

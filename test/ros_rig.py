@@ -17,12 +17,12 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from simulated import small, small_folder
 from visualization_msgs.msg import Marker
 
-from hsi_lidar_albedo.formats.point_cloud import cloud_points
+from hsi_lidar_albedo.formats.points.records import cloud_points
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.method.colour import srgb_bytes
 from hsi_lidar_albedo.method.result import trusted
 from hsi_lidar_albedo.msg import Metrics
-from hsi_lidar_albedo.nodes.messages import image_pixels, sweep_message
+from hsi_lidar_albedo.nodes.parts.messages import image_pixels, sweep_message
 from hsi_lidar_albedo.workflow.measure import measure
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -7,17 +7,17 @@ import numpy as np
 
 from hsi_lidar_albedo.calibration.observation import Observation
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.edge_match import (
+from hsi_lidar_albedo.method.alignment.causes import likely_cause, require_upright
+from hsi_lidar_albedo.method.alignment.edge_match import (
     changed,
     motion_metric,
     pixel_motion,
     pixels,
     reprojection_px,
 )
-from hsi_lidar_albedo.method.edge_view import View
-from hsi_lidar_albedo.method.fit_evidence import Fit
-from hsi_lidar_albedo.method.misalignment import likely_cause, require_upright
-from hsi_lidar_albedo.method.pose_search import GUESS_DEG, GUESS_M, PoseSearch, spread_of
+from hsi_lidar_albedo.method.alignment.edge_view import View
+from hsi_lidar_albedo.method.alignment.fit_evidence import Fit
+from hsi_lidar_albedo.method.alignment.pose_search import GUESS_DEG, GUESS_M, PoseSearch, spread_of
 from hsi_lidar_albedo.method.rig import Rig
 
 GUESS_ZOOM = 0.03

@@ -16,7 +16,7 @@ from hsi_lidar_albedo.calibration.observation import Observation
 from hsi_lidar_albedo.calibration.panels import Panel, PanelReading, read_panel
 from hsi_lidar_albedo.calibration.scene_clues import even_patches, response_exponent, ring_steps
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.alignment import align
+from hsi_lidar_albedo.method.alignment.check import align
 from hsi_lidar_albedo.method.lidar_profile import LidarProfile
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.settings import Settings

@@ -8,7 +8,7 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.bands import project_cube
+from hsi_lidar_albedo.method.camera.bands import project_cube
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.rig import Camera
 

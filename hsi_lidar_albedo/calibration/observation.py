@@ -6,14 +6,14 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.bands import laser_weights, project_cube
+from hsi_lidar_albedo.method.camera.bands import laser_weights, project_cube
+from hsi_lidar_albedo.method.camera.light import crop, require_laser_light
 from hsi_lidar_albedo.method.colour import rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
-from hsi_lidar_albedo.method.light import crop, require_laser_light
 from hsi_lidar_albedo.method.plausibility import check_geometry
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
-from hsi_lidar_albedo.method.surface import Surface, fit_surface
+from hsi_lidar_albedo.method.scan.surface import Surface, fit_surface
 
 USUAL_BRIGHTEST = 0.4  # the reflectance that a scene's brightest parts are taken to have
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.calibration.observation import Observation
+from hsi_lidar_albedo.method.alignment.edge_match import pixels
+from hsi_lidar_albedo.method.alignment.edge_view import View
 from hsi_lidar_albedo.method.colour import srgb_bytes
-from hsi_lidar_albedo.method.edge_match import pixels
-from hsi_lidar_albedo.method.edge_view import View
 from hsi_lidar_albedo.method.rig import Rig
 
 OUTLINE_RGB, REFLECTANCE_RGB = (255, 90, 0), (0, 220, 255)

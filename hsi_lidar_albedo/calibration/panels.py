@@ -9,7 +9,7 @@ from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.calibration.observation import Observation
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.rig import Rig
-from hsi_lidar_albedo.method.visibility import visible_pixels
+from hsi_lidar_albedo.method.scan.visibility import visible_pixels
 
 LEAST_CELLS, LEAST_RING_CELLS = 20, 4
 MAX_PANEL_INCIDENCE_DEG = 65.0

@@ -10,7 +10,7 @@ from hsi_lidar_albedo.calibration.observation import Observation
 from hsi_lidar_albedo.calibration.panels import MOST_CLIPPED
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import polar_of
-from hsi_lidar_albedo.method.visibility import visible_pixels
+from hsi_lidar_albedo.method.scan.visibility import visible_pixels
 
 BIN_RAD = np.radians(0.3)
 BEAM_REACH_RAD = np.radians(0.2)

@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from hsi_lidar_albedo.cli.calibration_steps import run_step
+    from hsi_lidar_albedo.workflow.calibrate import run_step
 
     run_step(arguments)
     return 0

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from hsi_lidar_albedo.cli.measuring import add_measuring_options, chosen_settings
-from hsi_lidar_albedo.cli.progress import track
 from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.progress import track
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +24,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.workers is not None and arguments.workers < 1:
         raise InputError("--workers must be at least 1")
     from hsi_lidar_albedo.formats.rig_file import read_rig
-    from hsi_lidar_albedo.workflow.campaign import Campaign
-    from hsi_lidar_albedo.workflow.campaign_workers import run_here, run_on_cluster
+    from hsi_lidar_albedo.workflow.campaign.run import Campaign
+    from hsi_lidar_albedo.workflow.campaign.workers import run_here, run_on_cluster
 
     campaign = Campaign(
         arguments.folder.resolve(),

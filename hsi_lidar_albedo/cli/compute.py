@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from hsi_lidar_albedo.cli.measuring import add_measuring_options, chosen_settings, headline
-from hsi_lidar_albedo.cli.progress import track
 from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.progress import track
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def _run_on_capture(arguments: argparse.Namespace) -> int:
 
 def _run_on_bag(arguments: argparse.Namespace) -> int:
     from hsi_lidar_albedo.formats.atomic import require_apart
-    from hsi_lidar_albedo.formats.bag import bag_files
+    from hsi_lidar_albedo.formats.bags.bag import bag_files
     from hsi_lidar_albedo.formats.input_settings import CaptureSettings
     from hsi_lidar_albedo.formats.result_folder import write_result
     from hsi_lidar_albedo.formats.rig_file import read_rig

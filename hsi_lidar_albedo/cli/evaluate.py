@@ -16,7 +16,7 @@ from hsi_lidar_albedo.evaluation.metrics import (
 )
 
 if TYPE_CHECKING:
-    from hsi_lidar_albedo.evaluation.batch import Evaluation
+    from hsi_lidar_albedo.workflow.evaluate.batch import Evaluation
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -82,9 +82,9 @@ def _add_output_options(group: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hsi_lidar_albedo.cli.progress import track
     from hsi_lidar_albedo.evaluation.ranking import COMPARABLE, caveats, grouped, summary
     from hsi_lidar_albedo.formats.atomic import whole_file
+    from hsi_lidar_albedo.progress import track
     from hsi_lidar_albedo.report.tables import format_table, printable
 
     evaluation = _evaluation(arguments)
@@ -119,11 +119,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _evaluation(arguments: argparse.Namespace) -> "Evaluation":
-    from hsi_lidar_albedo.evaluation.batch import Evaluation
-    from hsi_lidar_albedo.evaluation.methods import find_methods
     from hsi_lidar_albedo.formats.judgements import JUDGEMENT_SUFFIXES
     from hsi_lidar_albedo.formats.predictions import IMAGE_SUFFIXES
-    from hsi_lidar_albedo.formats.scene_files import files_by_scene, find_scenes
+    from hsi_lidar_albedo.workflow.evaluate.batch import Evaluation
+    from hsi_lidar_albedo.workflow.evaluate.methods import find_methods
+    from hsi_lidar_albedo.workflow.scenes import files_by_scene, find_scenes
 
     scenes = find_scenes(arguments.result)
 
@@ -155,7 +155,7 @@ def _evaluation(arguments: argparse.Namespace) -> "Evaluation":
 
 def _require_report_place(arguments: argparse.Namespace, evaluation: "Evaluation") -> None:
     from hsi_lidar_albedo.formats.atomic import require_free
-    from hsi_lidar_albedo.formats.scene_files import require_apart_from_scenes
+    from hsi_lidar_albedo.workflow.scenes import require_apart_from_scenes
 
     others = [*evaluation.masks.values(), *evaluation.judgements.values()]
     others += [file for method in evaluation.methods for file in method.files.values()]

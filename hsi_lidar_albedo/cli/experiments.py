@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from hsi_lidar_albedo.cli.measuring import add_settings_options, chosen_settings
 from hsi_lidar_albedo.cli.options import add_settings, given_settings
-from hsi_lidar_albedo.cli.progress import track
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.metrics import ENCODINGS
 from hsi_lidar_albedo.experiments.options import ExperimentSettings
 from hsi_lidar_albedo.formats.input_settings import CaptureSettings, LidarSettings
+from hsi_lidar_albedo.progress import track
 from hsi_lidar_albedo.simulation.options import SimulationSettings
 
 if TYPE_CHECKING:
@@ -107,12 +107,12 @@ def _read(arguments: argparse.Namespace) -> "tuple[Cube, Scan, Rig]":
 
 
 def _predictions(arguments: argparse.Namespace, cube: "Cube") -> "dict[str, Array]":
+    from hsi_lidar_albedo.errors import naming
     from hsi_lidar_albedo.evaluation.decoding import fit_size
-    from hsi_lidar_albedo.evaluation.methods import find_methods
-    from hsi_lidar_albedo.evaluation.naming import naming
     from hsi_lidar_albedo.formats.atomic import require_apart
     from hsi_lidar_albedo.formats.predictions import read_prediction
-    from hsi_lidar_albedo.formats.scene_files import Scene
+    from hsi_lidar_albedo.workflow.evaluate.methods import find_methods
+    from hsi_lidar_albedo.workflow.scenes import Scene
 
     if arguments.encoding and not arguments.prediction:
         raise InputError("--encoding needs a --prediction")

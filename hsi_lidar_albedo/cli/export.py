@@ -19,9 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hsi_lidar_albedo.cli.progress import track
-    from hsi_lidar_albedo.evaluation.export import export
-    from hsi_lidar_albedo.formats.scene_files import find_scenes
+    from hsi_lidar_albedo.progress import track
+    from hsi_lidar_albedo.workflow.export.layouts import export
+    from hsi_lidar_albedo.workflow.scenes import find_scenes
 
     scenes = find_scenes(arguments.result)
     export(scenes, arguments.layout, arguments.out, arguments.replace, track)

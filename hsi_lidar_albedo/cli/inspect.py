@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from hsi_lidar_albedo.cli.measuring import add_settings_options, chosen_settings
-from hsi_lidar_albedo.cli.progress import track
 from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.progress import track
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.lidar and not arguments.rig:
         raise InputError("--lidar needs --rig")
     from hsi_lidar_albedo.formats.rig_file import read_rig
-    from hsi_lidar_albedo.workflow.inspection import inspect_pair, inspect_path
+    from hsi_lidar_albedo.workflow.inspect.any_file import inspect_pair, inspect_path
 
     rig, settings = arguments.rig and read_rig(arguments.rig), chosen_settings(arguments)
     if arguments.lidar:

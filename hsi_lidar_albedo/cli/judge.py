@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hsi_lidar_albedo.errors import InputError
 
 if TYPE_CHECKING:
-    from hsi_lidar_albedo.formats.scene_files import Scene
+    from hsi_lidar_albedo.workflow.scenes import Scene
 
 MAX_POINTS = 20_000
 VERDICTS = ("equal", "first darker", "second darker")
@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hsi_lidar_albedo.formats.scene_files import Scene
+    from hsi_lidar_albedo.workflow.scenes import Scene
 
     scene = Scene(arguments.result.resolve().name, arguments.result)
     (_write if arguments.out else _check)(scene, arguments)
@@ -44,7 +44,7 @@ def _write(scene: "Scene", arguments: argparse.Namespace) -> None:
     from hsi_lidar_albedo.formats.atomic import whole_file
     from hsi_lidar_albedo.formats.judgements import iiw_text
     from hsi_lidar_albedo.formats.result_folder import read_result
-    from hsi_lidar_albedo.formats.scene_files import require_apart_from_scenes
+    from hsi_lidar_albedo.workflow.scenes import require_apart_from_scenes
 
     if not 4 <= arguments.points <= MAX_POINTS or arguments.seed < 0:
         raise InputError(f"--points must be from 4 to {MAX_POINTS}, and --seed at least 0")
@@ -58,10 +58,10 @@ def _write(scene: "Scene", arguments: argparse.Namespace) -> None:
 
 
 def _check(scene: "Scene", arguments: argparse.Namespace) -> None:
-    from hsi_lidar_albedo.evaluation.batch import scene_judgements
     from hsi_lidar_albedo.evaluation.judging import check_judgements
     from hsi_lidar_albedo.formats.result_folder import read_result
     from hsi_lidar_albedo.report.tables import format_table
+    from hsi_lidar_albedo.workflow.evaluate.batch import scene_judgements
 
     result = read_result(scene.folder)
     judgements = scene_judgements(arguments.check, scene, result)

@@ -46,7 +46,7 @@ def chosen_settings(
     arguments: argparse.Namespace,
 ) -> tuple[Settings, CaptureSettings, LidarSettings]:
     """The defaults, then the settings file, then the options."""
-    from hsi_lidar_albedo.formats.yaml_file import read_settings
+    from hsi_lidar_albedo.formats.text.yaml_file import read_settings
 
     stored = read_settings(arguments.settings, *GROUPS) if arguments.settings else [{}, {}, {}]
     if arguments.settings:  # a settings file names files from where it is

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from hsi_lidar_albedo.cli.options import add_settings, given_settings
-from hsi_lidar_albedo.cli.progress import track
+from hsi_lidar_albedo.progress import track
 from hsi_lidar_albedo.simulation.options import SimulationSettings
 
 

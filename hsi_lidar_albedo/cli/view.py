@@ -17,8 +17,8 @@ def run(arguments: argparse.Namespace) -> None:
     from hsi_lidar_albedo.formats.atomic import whole_file
     from hsi_lidar_albedo.formats.images import write_png
     from hsi_lidar_albedo.formats.result_folder import read_result
-    from hsi_lidar_albedo.formats.scene_files import Scene, require_apart_from_scenes
     from hsi_lidar_albedo.report.viewer import show, snapshot
+    from hsi_lidar_albedo.workflow.scenes import Scene, require_apart_from_scenes
 
     result = read_result(arguments.result)
     if not arguments.screenshot:

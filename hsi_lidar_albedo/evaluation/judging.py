@@ -7,8 +7,8 @@ from scipy.spatial import Delaunay
 from scipy.special import ndtr
 
 from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.chart.check import trusted_albedo
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.evaluation.chart_check import trusted_albedo
 from hsi_lidar_albedo.evaluation.maw import uniform_regions
 from hsi_lidar_albedo.evaluation.targets import error_bound
 from hsi_lidar_albedo.evaluation.whdr import DELTA, Judgements, darker_of, pixel_centres

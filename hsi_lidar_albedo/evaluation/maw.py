@@ -6,8 +6,8 @@ They compare mean colours of regions. Unlike the authors' reader, nothing is fir
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.evaluation.chart import label_means
-from hsi_lidar_albedo.evaluation.flat_regions import largest_regions, local_contrast
+from hsi_lidar_albedo.chart.flat_regions import largest_regions, local_contrast
+from hsi_lidar_albedo.chart.layout import label_means
 from hsi_lidar_albedo.method.colour import ciede2000, lab, luminance
 
 MAX_REGIONS = 255  # MAW's label images have 8 bits

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from hsi_lidar_albedo.evaluation.batch import Row
 from hsi_lidar_albedo.evaluation.metrics import METRICS
+from hsi_lidar_albedo.workflow.evaluate.batch import Row
 
 COMPARABLE = ("against", "region", "alignment")  # methods are ranked where these agree
 COUNTS = ("pixels", "untrusted_pixels", "missing_pixels")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.evaluation.chart import Chart
+from hsi_lidar_albedo.chart.layout import Chart
 from hsi_lidar_albedo.evaluation.maw import uniform_regions
 from hsi_lidar_albedo.evaluation.scores import Scorer, Scores, error_map, usable
 from hsi_lidar_albedo.method.colour import luminance

@@ -15,7 +15,7 @@ from scipy.sparse.linalg import spsolve
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.experiments.dense_crf import GaussianKernel, best_labels
-from hsi_lidar_albedo.workflow.tracking import Track, untracked
+from hsi_lidar_albedo.progress import Track, untracked
 
 LABELS, CRF_ROUNDS = 20, 10
 KMEANS_INTENSITY_WEIGHT, KMEANS_PIXELS = 0.5, 20_000

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.colour import srgb_decode, srgb_encode
-from hsi_lidar_albedo.workflow.tracking import Track, untracked
+from hsi_lidar_albedo.progress import Track, untracked
 
 LEVELS, NOISE_CHANNELS, SKIP_CHANNELS = 5, 8, 4
 LEARNING_RATE, INPUT_JITTER = 0.01, 0.03

@@ -20,7 +20,7 @@ from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.pipeline import densify, fuse
 from hsi_lidar_albedo.method.result import Result
 from hsi_lidar_albedo.method.scan import Scan
-from hsi_lidar_albedo.workflow.tracking import Track
+from hsi_lidar_albedo.progress import Track
 
 STRIPS_PER_PICTURE, STRIP_PERIOD = 64, 5  # every fifth strip is withheld
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.evaluation.chart import (
+from hsi_lidar_albedo.chart.check import locate_chart, not_found
+from hsi_lidar_albedo.chart.layout import (
     CORNERS,
     OUTWARD,
     PATCH_HALF_WIDTH,
     Chart,
     reference_rgb,
 )
-from hsi_lidar_albedo.evaluation.chart_check import locate_chart, not_found
+from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.metrics import ALIGNMENTS
 from hsi_lidar_albedo.evaluation.scores import score
 from hsi_lidar_albedo.experiments.bell import bell_2014
@@ -26,8 +26,8 @@ from hsi_lidar_albedo.method.pipeline import densify, fuse
 from hsi_lidar_albedo.method.result import Result
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
+from hsi_lidar_albedo.progress import Track, untracked
 from hsi_lidar_albedo.settings import Settings
-from hsi_lidar_albedo.workflow.tracking import Track, untracked
 
 TABLE_METRICS = ("cie76", "ciede2000", "luminance_correlation", "mse")  # in the paper's order
 MID_GREY = 0.18

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bag import bag_files
+from hsi_lidar_albedo.formats.bags.bag import bag_files
+from hsi_lidar_albedo.formats.messages.transforms import read_camera_from_lidar
 from hsi_lidar_albedo.formats.rig_file import rig_from_dict, rig_to_dict
-from hsi_lidar_albedo.formats.static_transforms import read_camera_from_lidar
-from hsi_lidar_albedo.formats.text import numbers, read_text
-from hsi_lidar_albedo.formats.yaml_file import mapping, read_yaml, suggestion
+from hsi_lidar_albedo.formats.text.plain import numbers, read_text
+from hsi_lidar_albedo.formats.text.yaml_file import mapping, read_yaml, suggestion
 from hsi_lidar_albedo.method.rig import Rig
 
 PINHOLE_MODELS = ("plumb_bob", "rational_polynomial", "radtan", "none")

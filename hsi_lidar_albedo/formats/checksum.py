@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from zlib import crc32
 
-from hsi_lidar_albedo.formats.capture_files import find_capture, looks_like_capture
+from hsi_lidar_albedo.formats.capture.files import find_capture, looks_like_capture
 from hsi_lidar_albedo.formats.input_settings import CaptureSettings
 from hsi_lidar_albedo.formats.lidar import lidar_files
-from hsi_lidar_albedo.formats.tables import SPECTRUM_SUFFIXES
+from hsi_lidar_albedo.formats.text.tables import SPECTRUM_SUFFIXES
 
 BLOCKS, BLOCK_BYTES = 16, 2**14
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.pairing import Pairing
 from hsi_lidar_albedo.settings import check_settings, setting
+from hsi_lidar_albedo.timing.pairing import Pairing
 
 PATH_SETTINGS = ("white", "dark", "panel_reflectance")
 

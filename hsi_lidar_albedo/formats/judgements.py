@@ -11,8 +11,8 @@ import numpy as np
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.whdr import Judgements, pixel_centres
 from hsi_lidar_albedo.formats.predictions import IMAGE_SUFFIXES
-from hsi_lidar_albedo.formats.tables import MAX_TABLE_BYTES, Row, read_table
-from hsi_lidar_albedo.formats.text import number, read_text, truth
+from hsi_lidar_albedo.formats.text.plain import number, read_text, truth
+from hsi_lidar_albedo.formats.text.tables import MAX_TABLE_BYTES, Row, read_table
 
 JUDGEMENT_SUFFIXES = (".json", ".csv")
 IIW_LABELS, NTT_LABELS = ("E", "1", "2"), ("E", "A", "B")

@@ -7,9 +7,8 @@ import numpy as np
 from PIL import Image, ImageOps, TiffImagePlugin
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.errors import InputError, naming
 from hsi_lidar_albedo.evaluation.decoding import decode
-from hsi_lidar_albedo.evaluation.naming import naming
 from hsi_lidar_albedo.formats.damage import reading
 from hsi_lidar_albedo.formats.images import MAX_PIXELS, read_exr
 

@@ -15,10 +15,10 @@ from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.atomic import require_free, whole_folder
 from hsi_lidar_albedo.formats.damage import reading
 from hsi_lidar_albedo.formats.images import read_exr, read_png, write_exr, write_png
-from hsi_lidar_albedo.formats.ply import read_ply, write_ply
-from hsi_lidar_albedo.formats.point_cloud import as_records
+from hsi_lidar_albedo.formats.points.ply import read_ply, write_ply
+from hsi_lidar_albedo.formats.points.records import as_records
 from hsi_lidar_albedo.formats.rig_file import rig_from_dict, rig_to_dict
-from hsi_lidar_albedo.formats.text import read_text
+from hsi_lidar_albedo.formats.text.plain import read_text
 from hsi_lidar_albedo.formats.versions import check_version
 from hsi_lidar_albedo.method.colour import srgb_bytes
 from hsi_lidar_albedo.method.result import Points, Result, Spectra, Status

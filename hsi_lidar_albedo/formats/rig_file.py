@@ -12,9 +12,9 @@ import numpy as np
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.atomic import whole_file
-from hsi_lidar_albedo.formats.text import number, numbers, positive, truth, whole_number
+from hsi_lidar_albedo.formats.text.plain import number, numbers, positive, truth, whole_number
+from hsi_lidar_albedo.formats.text.yaml_file import check_keys, read_yaml, yaml_text
 from hsi_lidar_albedo.formats.versions import check_version
-from hsi_lidar_albedo.formats.yaml_file import check_keys, read_yaml, yaml_text
 from hsi_lidar_albedo.method.lidar_profile import PROFILES, LidarProfile
 from hsi_lidar_albedo.method.rig import Camera, Pose, Rig
 

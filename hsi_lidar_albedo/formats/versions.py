@@ -1,7 +1,7 @@
 """The format version that everything users store carries."""
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.text import whole_number
+from hsi_lidar_albedo.formats.text.plain import whole_number
 
 
 def check_version(stored: object, newest: int, where: str) -> None:

@@ -6,11 +6,11 @@ from importlib import import_module
 from typing import Protocol, cast
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.bands import Projected
+from hsi_lidar_albedo.method.camera.bands import Projected
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.result import Figures, Fusion
-from hsi_lidar_albedo.method.returns import Returns
 from hsi_lidar_albedo.method.rig import Rig
+from hsi_lidar_albedo.method.scan.returns import Returns
 from hsi_lidar_albedo.settings import Settings
 
 
@@ -57,5 +57,4 @@ class Estimator(Protocol):
 
 
 def estimator(settings: Settings) -> Estimator:
-    module = {"pooled": "pooled.estimator", "paper": "paper"}[settings.method]
-    return cast(Estimator, import_module(f"hsi_lidar_albedo.method.{module}"))
+    return cast(Estimator, import_module(f"hsi_lidar_albedo.method.{settings.method}.estimator"))

@@ -5,18 +5,18 @@ from threadpoolctl import threadpool_limits
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.alignment import align
-from hsi_lidar_albedo.method.bands import project_cube
+from hsi_lidar_albedo.method.alignment.check import align
+from hsi_lidar_albedo.method.camera.bands import project_cube
+from hsi_lidar_albedo.method.camera.light import balanced, require_laser_light
 from hsi_lidar_albedo.method.colour import luminance
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.estimate import Observations, estimator
-from hsi_lidar_albedo.method.light import balanced, require_laser_light
 from hsi_lidar_albedo.method.plausibility import check_panels, check_scan, check_white
 from hsi_lidar_albedo.method.result import Fusion, Points, Result, Status, trusted
-from hsi_lidar_albedo.method.returns import MIN_RETURNS, flag_returns, usable_returns
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
-from hsi_lidar_albedo.method.surface import fit_surface
+from hsi_lidar_albedo.method.scan.returns import MIN_RETURNS, flag_returns, usable_returns
+from hsi_lidar_albedo.method.scan.surface import fit_surface
 from hsi_lidar_albedo.settings import Settings
 
 _MIN_CHANNEL = 0.05  # of the luminance

@@ -6,13 +6,13 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.bands import laser_weights, project_cube
+from hsi_lidar_albedo.method.alignment.causes import likely_cause
+from hsi_lidar_albedo.method.camera.bands import laser_weights, project_cube
+from hsi_lidar_albedo.method.camera.light import white_regions
 from hsi_lidar_albedo.method.cube import Cube
-from hsi_lidar_albedo.method.light import white_regions
-from hsi_lidar_albedo.method.misalignment import likely_cause
-from hsi_lidar_albedo.method.returns import MAX_CLIPPED_SHARE, Returns
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan, polar_of
+from hsi_lidar_albedo.method.scan.returns import MAX_CLIPPED_SHARE, Returns
 from hsi_lidar_albedo.settings import Settings
 
 WITHOUT_FIXED_RINGS = ("LIVOX", "ROBOSENSE", "R_SQUARED")  # some RoboSense models scan with mirrors

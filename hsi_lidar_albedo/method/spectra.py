@@ -3,11 +3,11 @@
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.bands import project_cube
+from hsi_lidar_albedo.method.camera.bands import project_cube
+from hsi_lidar_albedo.method.camera.light import balanced, crop
 from hsi_lidar_albedo.method.colour import luminance, rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.estimate import estimator
-from hsi_lidar_albedo.method.light import balanced, crop
 from hsi_lidar_albedo.method.result import Fusion, Result
 
 

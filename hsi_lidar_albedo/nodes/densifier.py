@@ -11,7 +11,7 @@ from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import Marker
 
 from hsi_lidar_albedo import msg
-from hsi_lidar_albedo.formats.cube_message import cube_from_message, delivery_id_of, result_names
+from hsi_lidar_albedo.formats.messages.cube import cube_from_message, delivery_id_of, result_names
 from hsi_lidar_albedo.formats.result_folder import (
     is_result,
     read_result,
@@ -20,16 +20,23 @@ from hsi_lidar_albedo.formats.result_folder import (
 )
 from hsi_lidar_albedo.method.pipeline import warm_up
 from hsi_lidar_albedo.method.result import Result
-from hsi_lidar_albedo.nodes.base import OK, AlbedoNode, Status, explain, latched, required_path
-from hsi_lidar_albedo.nodes.layers import Layer, OnDemand
-from hsi_lidar_albedo.nodes.messages import coloured_cloud
-from hsi_lidar_albedo.nodes.own_messages import (
+from hsi_lidar_albedo.nodes.parts.base import (
+    OK,
+    AlbedoNode,
+    Status,
+    explain,
+    latched,
+    required_path,
+)
+from hsi_lidar_albedo.nodes.parts.layers import Layer, OnDemand
+from hsi_lidar_albedo.nodes.parts.messages import coloured_cloud
+from hsi_lidar_albedo.nodes.parts.own_messages import (
     fusion_from_message,
     metrics_marker,
     metrics_message,
     outcome_message,
 )
-from hsi_lidar_albedo.nodes.parameters import Parameters
+from hsi_lidar_albedo.nodes.parts.parameters import Parameters
 from hsi_lidar_albedo.report.clouds import albedo_surface
 from hsi_lidar_albedo.report.pictures import status_picture, uncertainty_picture
 from hsi_lidar_albedo.settings import setting

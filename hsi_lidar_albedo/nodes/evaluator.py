@@ -14,13 +14,13 @@ from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.decoding import decode, fit_size
 from hsi_lidar_albedo.evaluation.metrics import ENCODINGS
 from hsi_lidar_albedo.evaluation.scores import Scorer, error_map
-from hsi_lidar_albedo.formats.point_cloud import stamp_ns
+from hsi_lidar_albedo.formats.points.records import stamp_ns
 from hsi_lidar_albedo.method.result import trusted
 from hsi_lidar_albedo.msg import Scores
-from hsi_lidar_albedo.nodes.base import OK, WARN, AlbedoNode, Status, latched
-from hsi_lidar_albedo.nodes.layers import Layer
-from hsi_lidar_albedo.nodes.messages import image_pixels
-from hsi_lidar_albedo.nodes.parameters import Parameters
+from hsi_lidar_albedo.nodes.parts.base import OK, WARN, AlbedoNode, Status, latched
+from hsi_lidar_albedo.nodes.parts.layers import Layer
+from hsi_lidar_albedo.nodes.parts.messages import image_pixels
+from hsi_lidar_albedo.nodes.parts.parameters import Parameters
 from hsi_lidar_albedo.report.pictures import error_picture
 from hsi_lidar_albedo.settings import setting
 

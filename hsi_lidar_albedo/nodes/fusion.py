@@ -11,20 +11,20 @@ from std_msgs.msg import Header, String
 
 from hsi_lidar_albedo import msg
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.cube_message import cube_from_message, delivery_id_of
+from hsi_lidar_albedo.formats.messages.cube import cube_from_message, delivery_id_of
 from hsi_lidar_albedo.method.cube import Cube
-from hsi_lidar_albedo.method.history import Kept, Request
-from hsi_lidar_albedo.method.pairing import Pairing
 from hsi_lidar_albedo.method.pipeline import warm_up
 from hsi_lidar_albedo.method.result import Figures
 from hsi_lidar_albedo.method.rig import Rig
-from hsi_lidar_albedo.nodes.base import OK, WARN, AlbedoNode, Status, explain, latched
-from hsi_lidar_albedo.nodes.layers import Layer
-from hsi_lidar_albedo.nodes.messages import camera_info, points_message
-from hsi_lidar_albedo.nodes.own_messages import fusion_message, outcome_message
-from hsi_lidar_albedo.nodes.parameters import Parameters
-from hsi_lidar_albedo.nodes.sweep_keeper import SweepKeeper
+from hsi_lidar_albedo.nodes.parts.base import OK, WARN, AlbedoNode, Status, explain, latched
+from hsi_lidar_albedo.nodes.parts.layers import Layer
+from hsi_lidar_albedo.nodes.parts.messages import camera_info, points_message
+from hsi_lidar_albedo.nodes.parts.own_messages import fusion_message, outcome_message
+from hsi_lidar_albedo.nodes.parts.parameters import Parameters
+from hsi_lidar_albedo.nodes.parts.sweep_keeper import SweepKeeper
 from hsi_lidar_albedo.settings import Settings
+from hsi_lidar_albedo.timing.history import Kept, Request
+from hsi_lidar_albedo.timing.pairing import Pairing
 from hsi_lidar_albedo.workflow.recording import delivery_inputs, fuse_kept
 
 MAX_CUBES = 8  # in memory at once; the SPECIM node sends only one

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.pairing import Pairing
 from hsi_lidar_albedo.settings import Settings
+from hsi_lidar_albedo.timing.pairing import Pairing
 
 if TYPE_CHECKING:
-    from hsi_lidar_albedo.formats.bag import Bag
+    from hsi_lidar_albedo.formats.bags.bag import Bag
     from hsi_lidar_albedo.method.lidar_profile import LidarProfile
 
 Arguments = dict[str, str]  # the launch arguments, with absolute paths
@@ -30,8 +30,8 @@ def describe_settings(_: Arguments) -> Plan:
 
 
 def plan_rig(arguments: Arguments) -> Plan:
-    from hsi_lidar_albedo.formats.lidar_messages import SCAN_TYPE, VELODYNE_MODELS
-    from hsi_lidar_albedo.formats.pcap import check_pcap
+    from hsi_lidar_albedo.formats.lidar.pcap import check_pcap
+    from hsi_lidar_albedo.formats.messages.lidar import SCAN_TYPE, VELODYNE_MODELS
 
     plan, profile = _plan_measuring(arguments)
     if (record := arguments["record"]) and Path(record).exists():
@@ -55,10 +55,10 @@ def plan_rig(arguments: Arguments) -> Plan:
 
 def plan_replay(arguments: Arguments) -> Plan:
     """`played` maps a recorded topic to the nodes'. Recorded outcomes would pass for new ones."""
-    from hsi_lidar_albedo.formats.bag import Bag
-    from hsi_lidar_albedo.formats.bag_lidar import lidar_topic
-    from hsi_lidar_albedo.formats.cube_message import CUBE_TYPE
-    from hsi_lidar_albedo.formats.lidar_messages import SCAN_TYPE
+    from hsi_lidar_albedo.formats.bags.bag import Bag
+    from hsi_lidar_albedo.formats.lidar.in_bag import lidar_topic
+    from hsi_lidar_albedo.formats.messages.cube import CUBE_TYPE
+    from hsi_lidar_albedo.formats.messages.lidar import SCAN_TYPE
 
     plan, profile = _plan_measuring(arguments)
     recorded = {}
@@ -94,7 +94,7 @@ def _recorded_settings(bag: "Bag", topic: str) -> Plan:
 
 def plan_demo(arguments: Arguments) -> Plan:
     """Simulates the rig into the folder `stage`."""
-    from hsi_lidar_albedo.nodes.demo import stage_rig
+    from hsi_lidar_albedo.nodes.harness.demo import stage_rig
 
     size = _typed("size", int, arguments["size"])
     staged = stage_rig(Path(arguments["stage"]), Path(arguments["results"]), size)

@@ -9,12 +9,12 @@ from sensor_msgs.msg import PointCloud2
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.lidar import read_sweeps
 from hsi_lidar_albedo.formats.rig_file import read_rig
-from hsi_lidar_albedo.method.pairing import SECOND_NS
 from hsi_lidar_albedo.method.sweep import Sweep
-from hsi_lidar_albedo.nodes.base import OK, AlbedoNode, Status, required_path
-from hsi_lidar_albedo.nodes.messages import sweep_message
-from hsi_lidar_albedo.nodes.parameters import Parameters
+from hsi_lidar_albedo.nodes.parts.base import OK, AlbedoNode, Status, required_path
+from hsi_lidar_albedo.nodes.parts.messages import sweep_message
+from hsi_lidar_albedo.nodes.parts.parameters import Parameters
 from hsi_lidar_albedo.settings import setting
+from hsi_lidar_albedo.timing.pairing import SECOND_NS
 
 USUAL_PERIOD_NS = SECOND_NS // 10
 

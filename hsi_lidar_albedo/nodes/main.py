@@ -29,7 +29,7 @@ def main(name: str) -> NoReturn:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
-    from hsi_lidar_albedo.nodes.parameters import refuse_misspelt
+    from hsi_lidar_albedo.nodes.parts.parameters import refuse_misspelt
 
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:

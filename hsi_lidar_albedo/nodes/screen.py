@@ -14,9 +14,17 @@ from std_msgs.msg import Header
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.colour import srgb_bytes
 from hsi_lidar_albedo.msg import Metrics, Outcome
-from hsi_lidar_albedo.nodes.base import ERROR, OK, WARN, AlbedoNode, Status, latched, own_statuses
-from hsi_lidar_albedo.nodes.layers import OnDemand
-from hsi_lidar_albedo.nodes.messages import image_message, image_pixels
+from hsi_lidar_albedo.nodes.parts.base import (
+    ERROR,
+    OK,
+    WARN,
+    AlbedoNode,
+    Status,
+    latched,
+    own_statuses,
+)
+from hsi_lidar_albedo.nodes.parts.layers import OnDemand
+from hsi_lidar_albedo.nodes.parts.messages import image_message, image_pixels
 from hsi_lidar_albedo.report import screen_pictures as pictures
 from hsi_lidar_albedo.report.screen_pictures import BAD, DOUBTFUL, FAINT, GOOD, PLAIN, Colour
 

@@ -19,7 +19,7 @@ from hsi_lidar_albedo.formats.capture import read_cube
 from hsi_lidar_albedo.formats.input_settings import CaptureSettings
 from hsi_lidar_albedo.formats.rig_file import read_rig
 from hsi_lidar_albedo.msg import Outcome, SpectralCube
-from hsi_lidar_albedo.nodes.base import (
+from hsi_lidar_albedo.nodes.parts.base import (
     OK,
     WARN,
     AlbedoNode,
@@ -28,11 +28,11 @@ from hsi_lidar_albedo.nodes.base import (
     latched,
     required_path,
 )
-from hsi_lidar_albedo.nodes.ledger import Ledger
-from hsi_lidar_albedo.nodes.messages import time_message
-from hsi_lidar_albedo.nodes.own_messages import cube_message
-from hsi_lidar_albedo.nodes.parameters import Parameters
-from hsi_lidar_albedo.nodes.watch import FolderWatch, examine, signature_of
+from hsi_lidar_albedo.nodes.parts.ledger import Ledger
+from hsi_lidar_albedo.nodes.parts.messages import time_message
+from hsi_lidar_albedo.nodes.parts.own_messages import cube_message
+from hsi_lidar_albedo.nodes.parts.parameters import Parameters
+from hsi_lidar_albedo.nodes.parts.watch import FolderWatch, examine, signature_of
 from hsi_lidar_albedo.settings import setting
 from hsi_lidar_albedo.srv import ProcessCapture
 

@@ -1,16 +1,13 @@
 """The page of an evaluation: the ranking, and each method beside the truth."""
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.evaluation.batch import Evaluation, Row
-from hsi_lidar_albedo.evaluation.chart_check import trusted_albedo
+from hsi_lidar_albedo.chart.check import trusted_albedo
 from hsi_lidar_albedo.evaluation.decoding import fit_size
-from hsi_lidar_albedo.evaluation.methods import Method
 from hsi_lidar_albedo.evaluation.metrics import METRICS
 from hsi_lidar_albedo.evaluation.ranking import COMPARABLE, caveats, grouped, summary
 from hsi_lidar_albedo.evaluation.scores import error_map, fit_scale
 from hsi_lidar_albedo.evaluation.targets import shadow_mask
 from hsi_lidar_albedo.formats.predictions import read_prediction
-from hsi_lidar_albedo.formats.scene_files import Scene
 from hsi_lidar_albedo.method.result import Spectra
 from hsi_lidar_albedo.report.figures import colour_figure, plane, ramp_figure, wipe_figure
 from hsi_lidar_albedo.report.page import Html, gallery, note, page, section, table, tag
@@ -18,6 +15,9 @@ from hsi_lidar_albedo.report.pictures import ERROR_LIMIT
 from hsi_lidar_albedo.report.result_page import status_figure
 from hsi_lidar_albedo.report.swatches import swatches
 from hsi_lidar_albedo.report.tables import display_cells, printable
+from hsi_lidar_albedo.workflow.evaluate.batch import Evaluation, Row
+from hsi_lidar_albedo.workflow.evaluate.methods import Method
+from hsi_lidar_albedo.workflow.scenes import Scene
 
 MAX_PICTURED = 10  # predictions; each adds about 4 MB
 RANKING_COLUMNS = (  # two tables, since one would be wider than the page

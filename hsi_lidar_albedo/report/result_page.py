@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from hsi_lidar_albedo.evaluation.chart_check import recorded_chart, trusted_albedo
+from hsi_lidar_albedo.chart.check import recorded_chart, trusted_albedo
 from hsi_lidar_albedo.method.result import Result, Status
 from hsi_lidar_albedo.report.figures import (
     colour_figure,

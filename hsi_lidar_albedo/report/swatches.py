@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.evaluation.chart import PATCH_NAMES, Chart, reference_rgb
+from hsi_lidar_albedo.chart.layout import PATCH_NAMES, Chart, reference_rgb
 from hsi_lidar_albedo.method.colour import ciede2000, lab, srgb_bytes
 from hsi_lidar_albedo.method.result import Spectra
 from hsi_lidar_albedo.report.figures import css_colour

@@ -7,10 +7,10 @@ import numpy as np
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.atomic import require_free, whole_folder
 from hsi_lidar_albedo.formats.rig_file import write_rig
-from hsi_lidar_albedo.simulation.cloud_bag import write_cloud_bag
-from hsi_lidar_albedo.simulation.iq_folder import write_iq_folder
+from hsi_lidar_albedo.progress import Track, untracked
 from hsi_lidar_albedo.simulation.render import Simulated
-from hsi_lidar_albedo.workflow.tracking import Track, untracked
+from hsi_lidar_albedo.simulation.sensors.cloud_bag import write_cloud_bag
+from hsi_lidar_albedo.simulation.sensors.iq_folder import write_iq_folder
 
 CAPTURE, LIDAR, RIG, TRUTH = "capture", "lidar", "rig.yaml", "truth.npz"
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.rig import Rig
-from hsi_lidar_albedo.simulation.camera import photograph_scene
-from hsi_lidar_albedo.simulation.imager import References
-from hsi_lidar_albedo.simulation.lidar import Sweeps
 from hsi_lidar_albedo.simulation.scene import Scene
+from hsi_lidar_albedo.simulation.sensors.camera import photograph_scene
+from hsi_lidar_albedo.simulation.sensors.imager import References
+from hsi_lidar_albedo.simulation.sensors.lidar import Sweeps
+from hsi_lidar_albedo.simulation.tracing.world import World
 from hsi_lidar_albedo.simulation.truth import Truth
-from hsi_lidar_albedo.simulation.world import World
 
 
 @dataclass(frozen=True, eq=False)

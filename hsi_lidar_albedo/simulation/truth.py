@@ -7,9 +7,9 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.simulation.colorimetry import true_albedo
-from hsi_lidar_albedo.simulation.ray_caster import Hits
 from hsi_lidar_albedo.simulation.spectra import sample
-from hsi_lidar_albedo.simulation.world import World
+from hsi_lidar_albedo.simulation.tracing.ray_caster import Hits
+from hsi_lidar_albedo.simulation.tracing.world import World
 
 EDGE_RAD = 0.004  # pixels this near an outline, or within 2 pixels of it, are not interior
 

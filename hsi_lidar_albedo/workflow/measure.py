@@ -11,9 +11,9 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.formats.atomic import require_apart
 from hsi_lidar_albedo.formats.capture import read_cube
-from hsi_lidar_albedo.formats.capture_files import find_capture
+from hsi_lidar_albedo.formats.capture.envi import write_envi
+from hsi_lidar_albedo.formats.capture.files import find_capture
 from hsi_lidar_albedo.formats.checksum import capture_checksum, lidar_checksum
-from hsi_lidar_albedo.formats.envi import write_envi
 from hsi_lidar_albedo.formats.input_settings import CaptureSettings, LidarSettings
 from hsi_lidar_albedo.formats.result_folder import require_result_place, write_result
 from hsi_lidar_albedo.formats.rig_file import read_rig, rig_to_dict
@@ -22,9 +22,9 @@ from hsi_lidar_albedo.method.pipeline import densify, fuse
 from hsi_lidar_albedo.method.result import Fusion, Result
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
+from hsi_lidar_albedo.progress import Track, untracked
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.workflow.scan_for_cube import scan_for_cube
-from hsi_lidar_albedo.workflow.tracking import Track, untracked
 
 SPECTRA_BLOCK_VALUES = 2**22
 
@@ -54,7 +54,7 @@ def complete(cube: Cube, fusion: Fusion, inputs: Mapping[str, str]) -> Result:
     result = replace(densify(cube, fusion), inputs=dict(inputs))
     if not result.settings.chart:
         return result
-    from hsi_lidar_albedo.evaluation.chart_check import with_chart_figures
+    from hsi_lidar_albedo.chart.check import with_chart_figures
 
     return with_chart_figures(result, cube, fusion)
 
@@ -76,7 +76,7 @@ class Job:
 
     def read(self, track: Track = untracked) -> tuple[Cube, Scan, dict[str, str]]:
         if self.settings.chart.strip().lower() not in ("", "auto"):
-            from hsi_lidar_albedo.evaluation.chart import parse_corners
+            from hsi_lidar_albedo.chart.layout import parse_corners
 
             parse_corners(self.settings.chart)  # a typing error shows before the work
         with_white = not self.settings.white_regions

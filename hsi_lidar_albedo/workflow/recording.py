@@ -9,27 +9,27 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bag import Bag
-from hsi_lidar_albedo.formats.bag_lidar import lidar_topic
-from hsi_lidar_albedo.formats.cube_message import (
+from hsi_lidar_albedo.formats.bags.bag import Bag
+from hsi_lidar_albedo.formats.input_settings import LidarSettings
+from hsi_lidar_albedo.formats.lidar.in_bag import lidar_topic
+from hsi_lidar_albedo.formats.lidar.spool import SweepSpool
+from hsi_lidar_albedo.formats.messages.cube import (
     CUBE_TYPE,
     cube_from_message,
     cube_notes,
     delivery_id_of,
     result_names,
 )
-from hsi_lidar_albedo.formats.input_settings import LidarSettings
-from hsi_lidar_albedo.formats.lidar_messages import SweepReader
-from hsi_lidar_albedo.formats.sweep_spool import SweepSpool
+from hsi_lidar_albedo.formats.messages.lidar import SweepReader
 from hsi_lidar_albedo.method.cube import Cube
-from hsi_lidar_albedo.method.history import Kept, Request, SweepHistory
-from hsi_lidar_albedo.method.pairing import SECOND_NS, Pairing, exposure_ns
 from hsi_lidar_albedo.method.pipeline import fuse
 from hsi_lidar_albedo.method.result import Fusion, Result
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import accumulate, crop_to_view
 from hsi_lidar_albedo.method.sweep import Sweep
 from hsi_lidar_albedo.settings import Settings
+from hsi_lidar_albedo.timing.history import Kept, Request, SweepHistory
+from hsi_lidar_albedo.timing.pairing import SECOND_NS, Pairing, exposure_ns
 from hsi_lidar_albedo.workflow.measure import complete
 from hsi_lidar_albedo.workflow.scan_for_cube import scan_for_cube
 

@@ -7,18 +7,18 @@ from pathlib import Path
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.input_settings import LidarSettings
 from hsi_lidar_albedo.formats.lidar import open_lidar
-from hsi_lidar_albedo.formats.lidar_source import LidarSource
+from hsi_lidar_albedo.formats.lidar.source import LidarSource
 from hsi_lidar_albedo.method.cube import Cube
-from hsi_lidar_albedo.method.pairing import (
+from hsi_lidar_albedo.method.rig import Rig
+from hsi_lidar_albedo.method.scan import Scan, accumulate
+from hsi_lidar_albedo.progress import Track, untracked
+from hsi_lidar_albedo.timing.pairing import (
     SECOND_NS,
     Interval,
     exposure_ns,
     no_match,
     sweeps_during,
 )
-from hsi_lidar_albedo.method.rig import Rig
-from hsi_lidar_albedo.method.scan import Scan, accumulate
-from hsi_lidar_albedo.workflow.tracking import Track, untracked
 
 SHORT_RECORDING_MARGIN_S = 60  # to start a recorder, take one capture, and stop it
 MAX_MOVED_SHARE = 0.2  # of a recording that is taken to show one scene

@@ -7,7 +7,7 @@ from simulated import small
 
 from hsi_lidar_albedo.calibration.extrinsics import calibrate_extrinsics
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.edge_match import changed
+from hsi_lidar_albedo.method.alignment.edge_match import changed
 from hsi_lidar_albedo.simulation.materials import Material, Texture, matte
 from hsi_lidar_albedo.simulation.scenes import make_scene
 from hsi_lidar_albedo.simulation.shapes import sheet

@@ -5,9 +5,9 @@ from hsi_lidar_albedo.calibration.intrinsics import fit_intrinsics
 from hsi_lidar_albedo.cli.main import main
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.rig_file import read_rig, write_rig
-from hsi_lidar_albedo.simulation.iq_folder import write_iq_folder
 from hsi_lidar_albedo.simulation.props import checkerboard
 from hsi_lidar_albedo.simulation.render import simulate
+from hsi_lidar_albedo.simulation.sensors.iq_folder import write_iq_folder
 from hsi_lidar_albedo.simulation.stage import stage
 from hsi_lidar_albedo.simulation.variations import with_imager
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.input_settings import CaptureSettings
 from hsi_lidar_albedo.formats.rig_file import read_rig, write_rig
-from hsi_lidar_albedo.formats.tables import read_spectrum, read_table
-from hsi_lidar_albedo.formats.yaml_file import read_settings
+from hsi_lidar_albedo.formats.text.tables import read_spectrum, read_table
+from hsi_lidar_albedo.formats.text.yaml_file import read_settings
 from hsi_lidar_albedo.method.lidar_profile import PROFILES
 from hsi_lidar_albedo.method.rig import Camera, Pose, Rig
 from hsi_lidar_albedo.settings import Settings

@@ -10,7 +10,7 @@ from scipy.ndimage import binary_erosion, maximum_filter, minimum_filter
 from simulated import small, small_scene
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.bands import photograph
+from hsi_lidar_albedo.method.camera.bands import photograph
 from hsi_lidar_albedo.method.colour import rgb_weights
 from hsi_lidar_albedo.method.lidar_profile import PROFILES
 from hsi_lidar_albedo.method.pipeline import densify, warm_up
@@ -18,8 +18,8 @@ from hsi_lidar_albedo.method.result import Status, trusted
 from hsi_lidar_albedo.method.spectra import reflectance_spectra
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.simulation import variations
-from hsi_lidar_albedo.simulation.chart_scene import chart_scene
 from hsi_lidar_albedo.simulation.render import simulate
+from hsi_lidar_albedo.simulation.scenes.chart import chart_scene
 from hsi_lidar_albedo.simulation.spectra import GRID_NM
 from hsi_lidar_albedo.simulation.stage import camera_pose
 

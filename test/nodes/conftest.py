@@ -7,7 +7,7 @@ import pytest
 def local_ros():
     """Discovery stays on this machine, and the kernels are compiled once for all the nodes."""
     from hsi_lidar_albedo.method.pipeline import warm_up
-    from hsi_lidar_albedo.nodes.graph import keep_discovery_local
+    from hsi_lidar_albedo.nodes.harness.graph import keep_discovery_local
 
     keep_discovery_local()
     warm_up()
@@ -31,8 +31,8 @@ def running(local_ros, tmp_path_factory):
     from ros_rig import Rig
     from simulated import small_folder
 
-    from hsi_lidar_albedo.nodes.graph import Graph
-    from hsi_lidar_albedo.nodes.probe import Probe
+    from hsi_lidar_albedo.nodes.harness.graph import Graph
+    from hsi_lidar_albedo.nodes.harness.probe import Probe
 
     @contextmanager
     def run(*nodes):

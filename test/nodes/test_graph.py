@@ -23,8 +23,8 @@ from hsi_lidar_albedo.method.colour import srgb_encode
 from hsi_lidar_albedo.method.result import Status, trusted
 from hsi_lidar_albedo.method.scan import crop_to_view
 from hsi_lidar_albedo.msg import Metrics, Scores, SpectralCube
-from hsi_lidar_albedo.nodes.base import latched
-from hsi_lidar_albedo.nodes.messages import (
+from hsi_lidar_albedo.nodes.parts.base import latched
+from hsi_lidar_albedo.nodes.parts.messages import (
     cloud_message,
     image_message,
     image_pixels,

@@ -26,8 +26,8 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from hsi_lidar_albedo.formats.result_folder import read_result
-from hsi_lidar_albedo.nodes.base import latched
-from hsi_lidar_albedo.nodes.messages import time_message
+from hsi_lidar_albedo.nodes.parts.base import latched
+from hsi_lidar_albedo.nodes.parts.messages import time_message
 
 pytestmark = pytest.mark.usefixtures("local_ros")
 decode = CvBridge().imgmsg_to_cv2

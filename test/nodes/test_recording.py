@@ -22,14 +22,14 @@ from std_msgs.msg import Header
 
 from hsi_lidar_albedo import msg
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.cube_message import FORMAT_VERSION, cube_from_message
+from hsi_lidar_albedo.formats.messages.cube import FORMAT_VERSION, cube_from_message
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.formats.rig_file import read_rig
-from hsi_lidar_albedo.method.pairing import Pairing
 from hsi_lidar_albedo.method.pipeline import densify, fuse
 from hsi_lidar_albedo.method.scan import accumulate
-from hsi_lidar_albedo.nodes.own_messages import fusion_from_message, fusion_message
+from hsi_lidar_albedo.nodes.parts.own_messages import fusion_from_message, fusion_message
 from hsi_lidar_albedo.settings import Settings
+from hsi_lidar_albedo.timing.pairing import Pairing
 from hsi_lidar_albedo.version import VERSION
 from hsi_lidar_albedo.workflow.recording import measure_recording
 
@@ -66,7 +66,7 @@ def test_a_cube_too_late_for_the_history_is_still_measured_offline(tmp_path):
 
 
 def test_todays_message_still_replays_a_bag_of_format_1():
-    with Reader(Path(__file__).parent / "cube_format_1.mcap") as reader:
+    with Reader(Path(__file__).parents[1] / "formats/stored/cube_format_1.mcap") as reader:
         ((_, _, data),) = reader.messages()
     message = deserialize_message(bytes(data), msg.SpectralCube)
     assert cube_from_message(message).counts.sum() == sum(range(300, 360))

@@ -19,7 +19,7 @@ from simulated_packets import puck_packets
 from hsi_lidar_albedo.formats.input_settings import LidarSettings
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.formats.rig_file import read_rig
-from hsi_lidar_albedo.method.pairing import Pairing
+from hsi_lidar_albedo.timing.pairing import Pairing
 from hsi_lidar_albedo.workflow.measure import measure
 from hsi_lidar_albedo.workflow.recording import measure_recording
 

@@ -22,7 +22,7 @@ from simulated_packets import puck_scene
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.method.scan import crop_to_view
 from hsi_lidar_albedo.msg import Fusion, SpectralCube
-from hsi_lidar_albedo.nodes.messages import sweep_message, time_message
+from hsi_lidar_albedo.nodes.parts.messages import sweep_message, time_message
 
 
 def restart(rig, node, **changes):
@@ -99,7 +99,7 @@ def test_a_best_effort_driver_that_stamps_with_its_time_since_boot(running, puck
 
 
 def test_the_demo_runs_the_four_nodes(local_ros, tmp_path):
-    command = [sys.executable, "-m", "hsi_lidar_albedo.nodes.demo", tmp_path, "128"]
+    command = [sys.executable, "-m", "hsi_lidar_albedo.nodes.harness.demo", tmp_path, "128"]
     printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     result = read_result(tmp_path / "chart")
     assert f"{result.figures['chart_ciede2000']:.2f} CIEDE2000" in printed

@@ -15,9 +15,9 @@ from ros_rig import ROOT, copy_capture, latest, rviz_displays, sweeps_at
 from sensor_msgs.msg import Image, PointCloud2
 from simulated import small
 
-from hsi_lidar_albedo.formats.point_cloud import stamp_ns
+from hsi_lidar_albedo.formats.points.records import stamp_ns
 from hsi_lidar_albedo.msg import Scores
-from hsi_lidar_albedo.nodes.messages import image_pixels, sweep_message
+from hsi_lidar_albedo.nodes.parts.messages import image_pixels, sweep_message
 from hsi_lidar_albedo.report.screen_pictures import BAD, GOOD
 
 

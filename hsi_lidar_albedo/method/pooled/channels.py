@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.bands import laser_weights, white_of
+from hsi_lidar_albedo.method.camera.bands import laser_weights, white_of
 from hsi_lidar_albedo.method.colour import interpolation, rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
 

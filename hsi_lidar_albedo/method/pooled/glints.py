@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.pooled.groups import group_means, mean_by
+from hsi_lidar_albedo.groups import group_means, mean_by
 from hsi_lidar_albedo.method.pooled.materials import Materials
 from hsi_lidar_albedo.method.pooled.readings import Readings
 

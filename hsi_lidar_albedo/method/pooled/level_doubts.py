@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.pooled.groups import group_means, mean_by
+from hsi_lidar_albedo.groups import group_means, mean_by
 from hsi_lidar_albedo.method.pooled.network import alike_within, solve
 from hsi_lidar_albedo.method.pooled.scene_fit import SceneFit
 

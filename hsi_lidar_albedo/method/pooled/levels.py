@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.pooled.groups import mean_by
+from hsi_lidar_albedo.groups import mean_by
 from hsi_lidar_albedo.method.pooled.materials import Materials
 from hsi_lidar_albedo.method.pooled.network import Hypothesis, Ties, blend, likelihood
 from hsi_lidar_albedo.method.pooled.readings import Measured

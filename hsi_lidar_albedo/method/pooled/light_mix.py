@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.pooled.groups import mean_by
+from hsi_lidar_albedo.groups import mean_by
 from hsi_lidar_albedo.method.pooled.links import Links
 from hsi_lidar_albedo.method.pooled.materials import Materials
 from hsi_lidar_albedo.method.pooled.network import Ties, solve

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
+from hsi_lidar_albedo.groups import sum_by
 from hsi_lidar_albedo.method.pooled.channels import LASER
-from hsi_lidar_albedo.method.pooled.groups import sum_by
 from hsi_lidar_albedo.method.pooled.likeness import Likeness, compare, fit_spectrum
 from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
 from hsi_lidar_albedo.threads import map_chunks

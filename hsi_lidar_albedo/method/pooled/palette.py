@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
-from hsi_lidar_albedo.method.pooled.groups import sum_by
+from hsi_lidar_albedo.groups import sum_by
 from hsi_lidar_albedo.method.pooled.links import Links
 from hsi_lidar_albedo.method.pooled.materials import Materials
 from hsi_lidar_albedo.method.pooled.noise import CameraNoise

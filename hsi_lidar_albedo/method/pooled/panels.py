@@ -3,8 +3,8 @@
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.method.camera.light import Region, panel_light, white_regions
 from hsi_lidar_albedo.method.cube import Cube
-from hsi_lidar_albedo.method.light import Region, panel_light, white_regions
 from hsi_lidar_albedo.method.pooled.channels import LASER
 from hsi_lidar_albedo.method.pooled.second_light import Lights
 from hsi_lidar_albedo.method.pooled.superpixels import Superpixels

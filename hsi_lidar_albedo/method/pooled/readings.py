@@ -8,7 +8,7 @@ from hsi_lidar_albedo.arrays import Array, kernel
 from hsi_lidar_albedo.method.pooled.channels import LASER
 from hsi_lidar_albedo.method.pooled.noise import fit_variance
 from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
-from hsi_lidar_albedo.method.returns import MAX_CLIPPED_SHARE, Returns
+from hsi_lidar_albedo.method.scan.returns import MAX_CLIPPED_SHARE, Returns
 
 _MIN_REFLECTANCE = 0.003
 _MAX_REFLECTANCE = 1.6  # beyond noise and gain: a rough surface at a grazing angle, or a glint

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
-from hsi_lidar_albedo.method.pooled.groups import sum_by
+from hsi_lidar_albedo.groups import sum_by
 from hsi_lidar_albedo.method.pooled.network import nearest_anchors
 from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
-from hsi_lidar_albedo.method.returns import Returns
 from hsi_lidar_albedo.method.rig import Camera
+from hsi_lidar_albedo.method.scan.returns import Returns
 
 _TILT_PER_BLOCK = 0.02  # radians: how far an unseen surface may turn
 _OWN_SHARE, _UNKNOWN = 0.3, 9.0

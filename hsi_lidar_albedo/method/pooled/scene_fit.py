@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.bands import scan_axis
+from hsi_lidar_albedo.method.camera.bands import scan_axis
 from hsi_lidar_albedo.method.estimate import Observations
 from hsi_lidar_albedo.method.pooled.channels import Bands
 from hsi_lidar_albedo.method.pooled.glints import Glints, find_glints
@@ -27,7 +27,7 @@ from hsi_lidar_albedo.method.pooled.superpixels import (
 )
 from hsi_lidar_albedo.method.pooled.texture import surfaces_of
 from hsi_lidar_albedo.method.result import Status
-from hsi_lidar_albedo.method.surface import BEAM_RADIUS_RAD
+from hsi_lidar_albedo.method.scan.surface import BEAM_RADIUS_RAD
 from hsi_lidar_albedo.threads import map_chunks
 
 

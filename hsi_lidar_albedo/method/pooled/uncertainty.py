@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.groups import mean_by
 from hsi_lidar_albedo.method.colour import ciede2000, lab
 from hsi_lidar_albedo.method.pooled.gloss import glossy
-from hsi_lidar_albedo.method.pooled.groups import mean_by
 from hsi_lidar_albedo.method.pooled.level_doubts import level_doubts
 from hsi_lidar_albedo.method.pooled.light_doubts import light_doubts
 from hsi_lidar_albedo.method.pooled.light_mix import tint_of
 from hsi_lidar_albedo.method.pooled.scene_fit import SceneFit
 from hsi_lidar_albedo.method.result import Status
-from hsi_lidar_albedo.method.returns import MAX_CLIPPED_SHARE
+from hsi_lidar_albedo.method.scan.returns import MAX_CLIPPED_SHARE
 
 UNTRUSTED_BOUND = 25.0  # the least that a flagged pixel is given
 # From benchmarks/fit_bound.py. A doubt that is an exact variance would have 3.84.

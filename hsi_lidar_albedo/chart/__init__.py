@@ -1,0 +1,1 @@
+"""Finding a ColorChecker, and reading its patches."""

@@ -1,0 +1,1 @@
+"""ROS messages as the method's types, from rclpy or from a bag."""

@@ -1,0 +1,1 @@
+"""Points with named fields, from a message or from a file."""

@@ -1,0 +1,1 @@
+"""Text files, as people type them and spreadsheets save them."""

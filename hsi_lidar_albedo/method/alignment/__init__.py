@@ -1,0 +1,1 @@
+"""Laying the LiDAR's edges on the image's."""

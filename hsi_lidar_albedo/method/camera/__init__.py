@@ -1,0 +1,1 @@
+"""From raw counts to bands that are relative to white."""

@@ -1,0 +1,1 @@
+"""The estimator as published."""

@@ -1,0 +1,1 @@
+"""Running and watching the nodes from a script."""

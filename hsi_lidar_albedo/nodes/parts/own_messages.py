@@ -1,0 +1,118 @@
+"""This package's messages from the method's types, and back."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from std_msgs.msg import Header
+from visualization_msgs.msg import Marker
+
+from hsi_lidar_albedo import msg
+from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.formats.messages.arrays import arrays_fields, arrays_from_messages
+from hsi_lidar_albedo.formats.messages.cube import ARRAYS, FORMAT_VERSION, delivery_id_of
+from hsi_lidar_albedo.formats.rig_file import rig_from_dict, rig_to_dict
+from hsi_lidar_albedo.method.cube import Cube
+from hsi_lidar_albedo.method.result import Fusion, Points, Result
+from hsi_lidar_albedo.method.rig import Camera
+from hsi_lidar_albedo.nodes.parts.messages import camera_info, key_values, time_message
+from hsi_lidar_albedo.settings import Settings
+from hsi_lidar_albedo.version import VERSION
+
+READABLE_RELEASES = ("0.1.0", "0.2.0", VERSION)  # their fusions hold all that `densify` reads
+IMAGES = ("image", "albedo_sparse", "status")
+HEADLINES = ("measured_percent", "trusted_percent", "held_out_ciede2000", "chart_ciede2000")
+
+
+def cube_message(
+    cube: Cube, camera: Camera, header: Any, delivery_id: str, notes: Mapping[str, str]
+) -> Any:
+    return msg.SpectralCube(
+        header=header,
+        format_version=FORMAT_VERSION,
+        name=cube.name,
+        delivery_id=delivery_id,
+        exposure_start=time_message(cube.start_ns or 0),
+        exposure_end=time_message(cube.end_ns or 0),
+        camera_info=camera_info(camera, header),
+        arrays=_arrays({name: getattr(cube, name) for name in ARRAYS}),
+        notes=key_values(notes),
+    )
+
+
+def fusion_message(
+    fusion: Fusion, inputs: Mapping[str, str], header: Any, lidar_frame_id: str
+) -> Any:
+    description = {
+        "rig": rig_to_dict(fusion.rig),
+        "settings": asdict(fusion.settings),
+        "figures": dict(fusion.figures),
+        "inputs": dict(inputs),
+    }
+    return msg.Fusion(
+        header=header,
+        release=VERSION,
+        name=fusion.name,
+        delivery_id=inputs["delivery_id"],
+        lidar_frame_id=lidar_frame_id,
+        description_json=json.dumps(description, default=float),
+        images=_arrays({name: getattr(fusion, name) for name in IMAGES}),
+        points=_arrays(vars(fusion.points)),
+        evidence=_arrays(fusion.evidence),
+    )
+
+
+def fusion_from_message(message: Any) -> tuple[Fusion, dict[str, str]]:
+    """The fusion, and where its data came from."""
+    if message.release not in READABLE_RELEASES:
+        raise InputError(f"the fusion node is release {message.release!r}, and this is {VERSION}")
+    description = json.loads(message.description_json)
+    fusion = Fusion(
+        name=message.name,
+        points=Points(**arrays_from_messages(message.points)),
+        rig=rig_from_dict(description["rig"]),
+        settings=Settings(**description["settings"]),
+        figures=description["figures"],
+        evidence=arrays_from_messages(message.evidence),
+        **arrays_from_messages(message.images),
+    )
+    return fusion, description["inputs"]
+
+
+def outcome_message(about: Any, detail: str, *, saved: bool = False) -> Any:
+    """`about` is a message with a header, a name and a delivery_id."""
+    return msg.Outcome(
+        header=about.header,
+        name=about.name,
+        delivery_id=delivery_id_of(about),
+        saved=saved,
+        detail=detail,
+    )
+
+
+def metrics_message(result: Result, folder: str, header: Any) -> Any:
+    return msg.Metrics(
+        header=header,
+        name=result.name,
+        result_folder=folder,
+        figures=key_values(result.figures),
+        **{name: float(result.figures.get(name, math.nan)) for name in HEADLINES},
+    )
+
+
+def metrics_marker(result: Result, header: Header) -> Any:
+    """The headline figures as text, above the middle of the camera's view."""
+    figures = result.figures
+    lines = [f"{name}={float(figures[name]):.2f}" for name in HEADLINES if name in figures]
+    marker = Marker(header=header, ns="metrics", type=Marker.TEXT_VIEW_FACING)
+    marker.text = "\n".join([result.name, *lines])
+    marker.pose.position.y, marker.pose.position.z, marker.scale.z = -0.35, 1.0, 0.025
+    marker.color.r = marker.color.g = marker.color.b = marker.color.a = 1.0
+    return marker
+
+
+def _arrays(arrays: Mapping[str, Array | float | None]) -> list[Any]:
+    return [msg.NumericArray(**fields) for fields in arrays_fields(arrays)]

@@ -1,0 +1,1 @@
+"""What the two sensors record, and the files that they write."""

@@ -1,0 +1,1 @@
+"""Which sweeps belong to a cube."""

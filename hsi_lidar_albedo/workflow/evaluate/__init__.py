@@ -1,0 +1,1 @@
+"""Scoring methods' files against results."""

@@ -1,0 +1,1 @@
+"""What a file is, and whether it is usable."""
