@@ -25,6 +25,7 @@ test: lint messages
 lint: .venv/tools.stamp
 	ruff check .
 	ruff format --check .
+	lint-imports --no-cache
 	mypy
 
 environment: .venv/tools.stamp

@@ -13,7 +13,7 @@ from spectral.io import envi
 
 from hsi_lidar_albedo.formats.capture import read_cube
 from hsi_lidar_albedo.formats.capture.files import find_capture
-from hsi_lidar_albedo.method.camera.bands import photograph
+from hsi_lidar_albedo.method.camera.bands import project_cube
 from hsi_lidar_albedo.method.colour import rgb_weights
 from hsi_lidar_albedo.simulation.files import write_simulated
 from hsi_lidar_albedo.simulation.render import simulate
@@ -22,7 +22,8 @@ from hsi_lidar_albedo.simulation.variations import with_imager, with_scanner
 
 
 def ours(capture):
-    return photograph(read_cube(capture))
+    cube = read_cube(capture)
+    return project_cube(cube, rgb_weights(cube.wavelength_nm)).values
 
 
 def peer(capture, read):

@@ -15,3 +15,8 @@ def naming(source: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{source}: {error}") from None
+
+
+def require_at_most(count: int, limit: int, unit: str, source: object) -> None:
+    if count > limit:
+        raise InputError(f"{source} has or claims {count} {unit}; the limit is {limit}")

@@ -10,7 +10,7 @@ def sum_by(group: Array, values: Array, groups: int) -> Array:
     return np.column_stack([np.bincount(group, column, groups) for column in values.T])
 
 
-def mean_by(group: Array, values: Array, weight: Array | float, groups: int) -> Array:
+def mean_by(group: Array, values: Array, weight: Array | float = 1.0, groups: int = 0) -> Array:
     """Zero for a group with no weight."""
     weight = np.broadcast_to(weight, group.shape)
     total = np.bincount(group, weight, groups)
@@ -20,3 +20,11 @@ def mean_by(group: Array, values: Array, weight: Array | float, groups: int) -> 
 def group_means(group: Array, values: Array, weight: Array) -> Array:
     """For each member, the mean of its group."""
     return np.asarray(mean_by(group, values, weight, group.max() + 1)[group])
+
+
+def label_means(values: Array, labels: Array, count: int) -> Array:
+    """(count, channels): the mean of the finite values with each label, or NaN. -1 is no label."""
+    values = values.reshape(labels.size, values.shape[-1])
+    bins = np.where(np.isfinite(np.einsum("ij->i", values)), labels.ravel().astype(np.intp) + 1, 0)
+    members = np.bincount(bins, minlength=count + 1)[1:, None]
+    return np.asarray(sum_by(bins, values, count + 1)[1:] / np.where(members, members, np.nan))

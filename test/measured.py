@@ -1,6 +1,7 @@
 """Measuring a simulated scene in memory, and scoring it against its truth."""
 
-from hsi_lidar_albedo.method.colour import ciede2000, lab
+from hsi_lidar_albedo.method.camera.bands import project_cube
+from hsi_lidar_albedo.method.colour import ciede2000, lab, rgb_weights
 from hsi_lidar_albedo.method.pipeline import densify, fuse
 from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.settings import Settings
@@ -17,3 +18,7 @@ def measured(simulated, **settings):
 
 def error(albedo, simulated):
     return ciede2000(lab(albedo), lab(simulated.truth.albedo))
+
+
+def photograph(cube):
+    return project_cube(cube, rgb_weights(cube.wavelength_nm)).values

@@ -68,7 +68,7 @@ def _surfaces(shared, rig):
     camera, sweeps = rig.camera, list(read_sweeps(shared / BAG))
     xyz_m = np.vstack([sweep.xyz_m for sweep in sweeps]).astype(float)
     intensity = np.concatenate([sweep.intensity for sweep in sweeps])
-    pixel_xy = camera.project(rig.camera_from_lidar.apply(xyz_m))
+    pixel_xy = rig.project(xyz_m)
     seen = camera.pixel_index(pixel_xy) >= 0
     xyz_m, intensity, pixel_xy = xyz_m[seen], intensity[seen], pixel_xy[seen]
 

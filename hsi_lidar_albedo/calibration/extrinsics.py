@@ -12,7 +12,6 @@ from hsi_lidar_albedo.method.alignment.edge_match import (
     changed,
     motion_metric,
     pixel_motion,
-    pixels,
     reprojection_px,
 )
 from hsi_lidar_albedo.method.alignment.edge_view import View
@@ -74,7 +73,7 @@ def _summary(
     fit: Fit, scores: tuple[float, ...], views: list[View], guess: Rig, spread: list[float]
 ) -> Extrinsics:
     rig, scene_m = changed(guess, fit.change), np.concatenate([view.scene_m for view in views])
-    seen = rig.camera.pixel_index(pixels(scene_m, rig)) >= 0
+    seen = rig.camera.pixel_index(rig.project(scene_m)) >= 0
     metric = motion_metric(pixel_motion(scene_m, rig, len(spread)), seen)
     deviation = dict(zip(DIRECTIONS, np.sqrt(np.diag(fit.covariance)), strict=False))
     return Extrinsics(

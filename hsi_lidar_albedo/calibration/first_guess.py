@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.lidar_profile import LidarProfile
@@ -34,12 +35,8 @@ def first_guess(
 
     `turn_deg` is the camera's roll, pitch and yaw in ROS's sense: pitch is down, yaw is left.
     """
-    from scipy.spatial.transform import Rotation
-
     if not np.linalg.norm(offset_m) <= MAX_OFFSET_M:
         raise InputError(f"the offset must be in metres, and at most {MAX_OFFSET_M} m long")
-    if not np.isfinite(turn_deg).all():
-        raise InputError("the turn must be three numbers, in degrees")
     turn = Rotation.from_euler("xyz", turn_deg, degrees=True).as_matrix()
     lidar_from_camera = Pose.from_matrix(turn @ OPTICAL_AXES, np.array(offset_m))
     return Rig(camera, lidar, lidar_from_camera.inverse())

@@ -24,13 +24,8 @@ from hsi_lidar_albedo.settings import Settings
 TERMS = ("scale", "non-linearity", "angle response", "range response")
 # Standard deviations, all assumed. The first: how far a sensor may be from its profile.
 TERM_DEVIATION = np.array([100.0, 0.1, 0.06, 0.03])
-CERTIFICATE, PLACEMENT, CAMERA_LINEARITY, RING_STEP, USUAL_RING_GAIN = (
-    0.01,
-    0.005,
-    0.008,
-    0.002,
-    0.15,
-)
+CERTIFICATE, PLACEMENT, CAMERA_LINEARITY = 0.01, 0.005, 0.008
+RING_STEP, USUAL_RING_GAIN = 0.002, 0.15
 DETERMINED = 0.5  # a term is fitted if the data leaves less than this of its deviation
 MAX_MISFIT = 0.06
 

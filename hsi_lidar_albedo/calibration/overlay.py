@@ -4,7 +4,6 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.calibration.observation import Observation
-from hsi_lidar_albedo.method.alignment.edge_match import pixels
 from hsi_lidar_albedo.method.alignment.edge_view import View
 from hsi_lidar_albedo.method.colour import srgb_bytes
 from hsi_lidar_albedo.method.rig import Rig
@@ -23,7 +22,7 @@ def _panel(observation: Observation, rig: Rig) -> Array:
     zoom = -(-LEAST_SIDE_PX // max(laser.shape[:2]))
     picture = srgb_bytes(0.7 * laser / np.nanpercentile(laser, 99)).repeat(zoom, 0).repeat(zoom, 1)
     edges = View(observation.image, observation.scan, observation.surface, rig).level(0).edges
-    middle_px = pixels(edges.ends_m.mean(axis=1), rig)
+    middle_px = rig.project(edges.ends_m.mean(axis=1))
     shown = edges.clear & (edges.strength > 0.3) & (rig.camera.pixel_index(middle_px) >= 0)
     x, y = np.rint((middle_px[shown] + 0.5) * zoom).astype(int).T
     colour = np.where(edges.outline[shown, None] > 0, OUTLINE_RGB, REFLECTANCE_RGB)

@@ -8,6 +8,7 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.calibration.observation import Observation
 from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.groups import mean_by
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan.visibility import visible_pixels
 
@@ -61,7 +62,7 @@ def read_panel(panel: Panel, observation: Observation, rig: Rig) -> PanelReading
     rings, member = np.unique(scan.ring[cell], return_inverse=True)
     cells, returns = np.bincount(member), scan.returns[cell]
     intensity, clipped, cosine, range_m = (
-        np.bincount(member, values * returns) / np.bincount(member, returns)
+        mean_by(member, values, returns)
         for values in (scan.intensity[cell], scan.clipped[cell], cosine, range_m)
     )
     kept = (cells >= LEAST_RING_CELLS) & (clipped <= MOST_CLIPPED) & (intensity > 0)

@@ -10,6 +10,7 @@ from hsi_lidar_albedo.calibration.observation import Observation
 from hsi_lidar_albedo.calibration.panels import MOST_CLIPPED
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import polar_of
+from hsi_lidar_albedo.method.scan.ring_steps import middle_steps, ring_table
 from hsi_lidar_albedo.method.scan.visibility import visible_pixels
 
 BIN_RAD = np.radians(0.3)
@@ -23,7 +24,7 @@ AVERAGED_BINS, LEAST_PLACES = 4, 6
 
 @dataclass(frozen=True, eq=False)
 class Patches:
-    """Means over returns on even parts of the scene, by ring and azimuth; NaN without any."""
+    """Means over returns on even parts of the scene, by ring and azimuth. A log may be NaN."""
 
     log_intensity: Array  # face on and at 1 m, by the profile
     log_image: Array
@@ -51,24 +52,22 @@ def even_patches(observation: Observation, rig: Rig) -> Patches:
     azimuth, elevation, range_m = polar_of(surface.xyz_m[cell])
     row = np.where(scan.ring[cell] >= 0, scan.ring[cell], surface.laser[cell])
     column = ((azimuth + np.pi) / BIN_RAD).astype(np.int64)
-    shape = row.max(initial=0) + 1, column.max(initial=0) + 1
 
-    def total(values: Array | float) -> Array:
-        weights = values * scan.returns[cell]
-        return np.bincount(row * shape[1] + column, weights, shape[0] * shape[1]).reshape(shape)
+    def mean(values: Array) -> Array:
+        return ring_table(row, column, values, scan.returns[cell])
 
-    returns, counts = total(1.0), total(scan.intensity[cell])
-    least = LEAST_COUNTS if profile.max_intensity else 0
-    in_range = (counts > least * returns) & (total(scan.clipped[cell]) <= MOST_CLIPPED * returns)
-    returns = np.where(in_range, returns, np.nan)
-    log_image, log_range, log_cosine = (
-        np.log(total(values) / returns)
-        for values in (image.ravel()[pixel[cell]], range_m, surface.cos_incidence[cell])
-    )
+    in_range = mean(scan.intensity[cell]) > (LEAST_COUNTS if profile.max_intensity else 0)
+    in_range &= mean(scan.clipped[cell]) <= MOST_CLIPPED
+    log_counts, log_image, log_range, log_cosine = (
+        np.log(np.where(in_range, mean(values), np.nan))
+        for values in (
+            scan.intensity[cell], image.ravel()[pixel[cell]], range_m, surface.cos_incidence[cell]
+        )
+    )  # fmt: skip
     geometry = profile.incidence_exponent * log_cosine - profile.range_exponent * log_range
-    log_intensity = np.log(counts / returns) - profile.response_exponent * geometry
-    elevation, offset_m = total(elevation) / returns, np.exp(log_range + log_cosine)
-    return Patches(log_intensity, log_image, log_range, log_cosine, elevation, offset_m)
+    log_intensity = log_counts - profile.response_exponent * geometry
+    offset_m = np.exp(log_range + log_cosine)
+    return Patches(log_intensity, log_image, log_range, log_cosine, mean(elevation), offset_m)
 
 
 def response_exponent(patches: Patches) -> tuple[float, float] | None:
@@ -119,18 +118,13 @@ def ring_steps(patches: Patches) -> list[tuple[int, int, float, float]]:
     rings = np.flatnonzero(seen.any(axis=1))
     # Rings are not always numbered by elevation.
     rings = rings[np.argsort([patches.elevation[ring, seen[ring]].mean() for ring in rings])]
-    steps = []
-    for low, high in zip(rings[:-1].tolist(), rings[1:].tolist(), strict=True):
-        column = np.flatnonzero(seen[low] & seen[high])
-        below, above = (np.array(low), column), (np.array(high), column)
-        alike = np.abs(patches.log_image[above] - patches.log_image[below]) < 0.05
-        alike &= patches.one_surface(below, above)
-        if alike.sum() >= LEAST_PLACES:
-            step = patches.log_intensity[above] - patches.log_intensity[below]
-            steps.append((low, high, *_median_and_deviation(step[alike])))
-    return steps
-
-
-def _median_and_deviation(values: Array) -> tuple[float, float]:
-    median = float(np.median(values))
-    return median, float(1.86 * np.median(np.abs(values - median)) / np.sqrt(len(values)))
+    low, high = rings[:-1], rings[1:]
+    alike = np.abs(patches.log_image[high] - patches.log_image[low]) < 0.05
+    alike &= patches.one_surface((low,), (high,))
+    steps = np.where(alike, patches.log_intensity[high] - patches.log_intensity[low], np.nan)
+    step, places = middle_steps(steps).mean(axis=0), alike.sum(axis=1)
+    scatter = 1.86 * middle_steps(np.abs(steps - step[:, None])).mean(axis=0)
+    return [
+        (int(low[i]), int(high[i]), float(step[i]), float(scatter[i] / np.sqrt(places[i])))
+        for i in np.flatnonzero(places >= LEAST_PLACES)
+    ]

@@ -5,17 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.chart.layout import (
-    PATCH_NAMES,
-    Chart,
-    label_means,
-    parse_corners,
-    reference_rgb,
-)
+from hsi_lidar_albedo.chart.finder import find_chart
+from hsi_lidar_albedo.chart.layout import PATCH_NAMES, Chart, parse_corners, reference_rgb
 from hsi_lidar_albedo.chart.match import chart_at
+from hsi_lidar_albedo.groups import label_means
 from hsi_lidar_albedo.method.colour import ciede2000, lab, luminance
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.result import Figures, Fusion, Result, Spectra, trusted
+from hsi_lidar_albedo.method.spectra import reflectance_spectra
 
 IN_FRONT_OF_CHART = 0.03  # of the depth: more than range noise, or than a bent card
 SPECTRUM_ROWS = 4  # through each patch; all of its rows would read most of the cube
@@ -42,8 +39,6 @@ def with_chart_figures(
 def locate_chart(result: Result, request: str = "auto") -> Chart | None:
     """The chart that 'auto' or four corners ask for, with the patches that something hides."""
     if request.lower() == "auto":
-        from hsi_lidar_albedo.chart.finder import find_chart
-
         # The photograph is the sharper; the albedo helps where shadows cut most patches.
         chart = find_chart(result.image) or find_chart(result.albedo)
     else:
@@ -69,11 +64,6 @@ def recorded_chart(result: Result) -> Chart | None:
         parse_corners(str(result.figures["chart_corners"])),
         tuple(patch for patch, name in enumerate(PATCH_NAMES) if name in hidden),
     )
-
-
-def trusted_albedo(result: Result) -> Array:
-    """The dense albedo, with NaN where it is not to be trusted."""
-    return np.where(trusted(result.status)[..., None], result.albedo, np.float32(np.nan))
 
 
 def _figures(chart: Chart, result: Result) -> Figures:
@@ -125,8 +115,6 @@ def _covered(chart: Chart, result: Result) -> list[int]:
 
 
 def _patch_spectra(chart: Chart, result: Result, cube: Cube, fusion: Fusion) -> Spectra:
-    from hsi_lidar_albedo.method.spectra import reflectance_spectra
-
     labels = np.where(trusted(result.status), chart.labels(result.albedo.shape), -1)
     values, patches = [np.empty((0, cube.shape[2]))], [np.empty(0, int)]
     waiting = set(np.unique(labels[labels >= 0]).tolist())

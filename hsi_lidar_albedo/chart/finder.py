@@ -6,19 +6,13 @@ A patch that a shadow's edge cuts is not even, so the others place it.
 from collections.abc import Iterator
 from itertools import product
 
-import cv2
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.chart.flat_regions import largest_regions, local_contrast
-from hsi_lidar_albedo.chart.layout import (
-    CORNERS,
-    Chart,
-    fit_homography,
-    label_means,
-    transformed,
-)
+from hsi_lidar_albedo.chart.layout import CORNERS, Chart, fit_homography, transformed
 from hsi_lidar_albedo.chart.match import best_match
+from hsi_lidar_albedo.groups import label_means
 
 COARSEST_SIDE_PX = 200
 ENLARGED_SIDE_PX = 1100  # smaller images are also searched at twice their size, for a far chart
@@ -31,6 +25,8 @@ CELL_TOLERANCE = 0.15  # of the pitch
 
 def find_chart(rgb: Array) -> Chart | None:
     """The chart in a linear image, at any rotation, or None."""
+    import cv2
+
     for zoom in _zooms(max(rgb.shape[:2])):
         size = np.maximum(np.rint(np.array(rgb.shape[1::-1]) * zoom).astype(int), 1)
         way = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR

@@ -1,6 +1,5 @@
 """Connected areas of one colour: a chart's patches, and the regions of MAW's scores."""
 
-import cv2
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
@@ -8,6 +7,8 @@ from hsi_lidar_albedo.arrays import Array
 
 def local_contrast(rgb: Array, blur_px: float) -> Array:
     """The largest step of any channel within 3 x 3 pixels, relative to the brightness there."""
+    import cv2
+
     smooth = cv2.GaussianBlur(
         np.nan_to_num(rgb.astype(np.float32), posinf=0, neginf=0), (0, 0), blur_px
     )
@@ -19,6 +20,8 @@ def local_contrast(rgb: Array, blur_px: float) -> Array:
 
 def largest_regions(flat: Array, min_pixels: int, count: int) -> Array:
     """Labels from 0, the largest connected area of `flat`, to below `count`; -1 elsewhere."""
+    import cv2
+
     labels: Array = cv2.connectedComponents(flat.astype(np.uint8), connectivity=4)[1]
     pixels = np.bincount(labels.ravel())
     pixels[0] = 0

@@ -12,6 +12,7 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.groups import label_means
 from hsi_lidar_albedo.method.colour import XYZ_FROM_RGB
 
 _TEXT = files("hsi_lidar_albedo.chart").joinpath("reference.csv").read_text("utf-8")
@@ -99,16 +100,6 @@ def parse_corners(text: str) -> Array:
     if not np.isfinite(corners).all() or not ((turns > 0).all() or (turns < 0).all()):
         raise InputError(f"the chart's corners {text!r} must go round it in order")
     return corners
-
-
-def label_means(values: Array, labels: Array, count: int) -> Array:
-    """(count, channels): the mean of the finite values with each label. Label -1 is left out."""
-    values = values.reshape(labels.size, values.shape[-1])
-    finite = np.isfinite(np.einsum("ij->i", values))
-    bins = np.where(finite, labels.ravel().astype(np.intp) + 1, 0)
-    sums = [np.bincount(bins, channel, count + 1)[1:] for channel in values.T]
-    pixels = np.bincount(bins, minlength=count + 1)[1:]
-    return np.asarray(np.column_stack(sums) / np.where(pixels, pixels, np.nan)[:, None])
 
 
 def fit_homography(source_xy: Array, target_xy: Array) -> Array:

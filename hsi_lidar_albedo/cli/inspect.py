@@ -1,33 +1,21 @@
 """`hsi-albedo inspect`: what a file is, and whether it is usable."""
 
-import argparse
 import json
-from pathlib import Path
+from argparse import Namespace
 
-from hsi_lidar_albedo.cli.measuring import add_settings_options, chosen_settings
+from hsi_lidar_albedo.cli.options import given
 from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.formats.rig_file import read_rig
 from hsi_lidar_albedo.progress import track
+from hsi_lidar_albedo.workflow.inspect.any_file import inspect_pair, inspect_path
+from hsi_lidar_albedo.workflow.options import KINDS, chosen_settings
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "path", type=Path, help="A capture, a LiDAR source, a CSV spectrum, a rig file or a result."
-    )
-    parser.add_argument("--json", action="store_true", help="Print one JSON object.")
-    parser.add_argument("--rig", type=Path, help="Check against this rig, and give the coverage.")
-    parser.add_argument(
-        "--lidar", type=Path, metavar="SOURCE", help="Check a capture together with its sweeps."
-    )
-    add_settings_options(parser)
-
-
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: Namespace) -> None:
     if arguments.lidar and not arguments.rig:
         raise InputError("--lidar needs --rig")
-    from hsi_lidar_albedo.formats.rig_file import read_rig
-    from hsi_lidar_albedo.workflow.inspect.any_file import inspect_pair, inspect_path
-
-    rig, settings = arguments.rig and read_rig(arguments.rig), chosen_settings(arguments)
+    rig = arguments.rig and read_rig(arguments.rig)
+    settings = chosen_settings(arguments.settings, given(arguments, *KINDS))
     if arguments.lidar:
         found = inspect_pair(arguments.path, arguments.lidar, rig, settings, track).as_dict()
     else:

@@ -7,19 +7,26 @@ from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.metrics import ENCODINGS
 from hsi_lidar_albedo.method.colour import srgb_decode
+from hsi_lidar_albedo.validation import one_of
 
 MAX_STRETCH = 1.1  # networks round each side to a multiple of up to 64 pixels
 MAX_MEDIAN_CODE = 2.0
 
 
+def channels_last(stored: Array) -> Array:
+    """Networks give (1, 3, rows, columns) as often as (rows, columns, 3)."""
+    pixels = np.squeeze(stored) if stored.ndim > 3 else stored
+    if pixels.ndim == 3 and pixels.shape[0] <= 4 < pixels.shape[2]:
+        pixels = np.moveaxis(pixels, 0, -1)
+    if pixels.ndim not in (2, 3) or not pixels.size or np.atleast_3d(pixels).shape[2] > 4:
+        raise InputError(f"the shape {stored.shape} is not one image, in grey or RGB")
+    return pixels
+
+
 def decode(pixels: Array, encoding: str) -> Array:
     """Float32 (rows, columns, 3), from grey or RGB. Alpha is dropped: it cannot hide a pixel."""
-    if encoding not in ENCODINGS:
-        raise InputError(f"the encoding must be one of {', '.join(ENCODINGS)}, not {encoding!r}")
-    if pixels.ndim == 2:
-        pixels = pixels[..., None]
-    if pixels.ndim != 3 or not pixels.size or pixels.shape[2] > 4:
-        raise InputError(f"the shape {pixels.shape} is not that of a grey or RGB image")
+    encoding = one_of(ENCODINGS, encoding, "the encoding")
+    pixels = np.atleast_3d(channels_last(pixels))
     pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., [0, 0, 0]]
     if pixels.dtype.kind == "u" and pixels.dtype.itemsize <= 2:
         if encoding == "log":

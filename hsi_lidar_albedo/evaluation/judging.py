@@ -7,13 +7,11 @@ from scipy.spatial import Delaunay
 from scipy.special import ndtr
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.chart.check import trusted_albedo
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.maw import uniform_regions
-from hsi_lidar_albedo.evaluation.targets import error_bound
 from hsi_lidar_albedo.evaluation.whdr import DELTA, Judgements, darker_of, pixel_centres
-from hsi_lidar_albedo.method.colour import ciede2000, lab
-from hsi_lidar_albedo.method.result import Result
+from hsi_lidar_albedo.method.colour import ciede2000_per_log_step
+from hsi_lidar_albedo.method.result import Result, error_bound, trusted_albedo
 
 UNLIKELY = 0.025
 
@@ -60,8 +58,7 @@ def _chance_right(result: Result, judgements: Judgements) -> Array:
     """Taking all of each point's error to be in lightness. NaN where the error is not known."""
     lightness = judgements.lightness(result.albedo)
     grey = np.repeat(lightness[..., None], 3, axis=-1)
-    per_log_step = ciede2000(lab(grey), lab(1.01 * grey)) / np.log(1.01)
-    sigmas = judgements.sample(error_bound(result)) / 1.96 / np.maximum(per_log_step, 1e-9)
+    sigmas = judgements.sample(error_bound(result)) / 1.96 / ciede2000_per_log_step(grey)
     sigma, limit = np.maximum(np.hypot(*sigmas.T), 1e-9), np.log(1 + DELTA)
     step = np.log(lightness[:, 1] / lightness[:, 0])
     first, second = ndtr((step - limit) / sigma), ndtr((-step - limit) / sigma)

@@ -7,7 +7,7 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.chart.flat_regions import largest_regions, local_contrast
-from hsi_lidar_albedo.chart.layout import label_means
+from hsi_lidar_albedo.groups import label_means
 from hsi_lidar_albedo.method.colour import ciede2000, lab, luminance
 
 MAX_REGIONS = 255  # MAW's label images have 8 bits

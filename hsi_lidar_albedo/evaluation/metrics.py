@@ -1,6 +1,7 @@
-"""The metrics by name. It imports only the standard library, so that `--help` stays quick."""
+"""The metrics by name."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,10 @@ METRICS = {
     "mit_lmse": Metric("LMSE (MIT)", 1, 4),
     "whdr": Metric("WHDR", 1, 3),
 }
-PAPER_METRICS = ("ciede2000", "cie76", "luminance_correlation", "mse")
+USUAL_METRICS = ("ciede2000", "cie76", "luminance_correlation", "mse", "whdr")
 ALIGNMENTS = ("absolute", "scaled")
-ENCODINGS = ("linear", "srgb", "gamma2.2", "log")
+Encoding = Literal["linear", "srgb", "gamma2.2", "log"]
+ENCODINGS = get_args(Encoding)
 REFERENCES = ("dense", "measured", "chart")  # what a prediction is scored against
 REGIONS = ("image", "shadow", "mask")
 TABLE_FORMATS = ("text", "json", "csv", "markdown", "latex")

@@ -1,12 +1,14 @@
 """Means over scenes, ranks by CIEDE2000, and which differences are too small to claim."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 
 from hsi_lidar_albedo.evaluation.metrics import METRICS
-from hsi_lidar_albedo.workflow.evaluate.batch import Row
+
+Row = dict[str, Any]
 
 COMPARABLE = ("against", "region", "alignment")  # methods are ranked where these agree
 COUNTS = ("pixels", "untrusted_pixels", "missing_pixels")
@@ -42,10 +44,13 @@ def summary(scene_rows: list[Row]) -> list[Row]:
     return [row for rows in groups.values() for row in rows]
 
 
-def caveats(rows: list[Row]) -> list[str]:
+def caveats(rows: list[Row], references: Sequence[str], regions: Sequence[str]) -> list[str]:
     """What a reader of a summary must know before quoting it."""
-    lines = []
-    for (against, region), group in grouped(rows, ("against", "region")).items():
+    lines, groups = [], grouped(rows, ("against", "region"))
+    for against, region in product(references, regions):
+        if not (group := groups.get((against, region))):
+            lines.append(f"{against} truth, {region}: there is no trusted pixel to score.")
+            continue
         where, first = f"{against} truth, {region}", group[0]
         counts = first["pixels"], first["untrusted_pixels"]
         lines.append(f"{where}: {counts[0]} pixels scored, {counts[1]} untrusted ones left out.")

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.errors import InputError, naming
+from hsi_lidar_albedo.evaluation.decoding import decode, fit_size
 from hsi_lidar_albedo.evaluation.maw import maw_scores, uniform_regions
 from hsi_lidar_albedo.evaluation.metrics import ALIGNMENTS, METRICS
 from hsi_lidar_albedo.evaluation.pixel_scores import (
@@ -16,6 +17,7 @@ from hsi_lidar_albedo.evaluation.pixel_scores import (
 from hsi_lidar_albedo.evaluation.structure import lmse, ssim
 from hsi_lidar_albedo.method.colour import ciede2000, lab
 from hsi_lidar_albedo.threads import thread_count
+from hsi_lidar_albedo.validation import one_of
 
 MAX_PSNR_DB = 120.0  # of identical images, since JSON has no infinity
 MAX_MAGNITUDE = 1e6  # no albedo in any unit; its squares would overflow
@@ -33,13 +35,13 @@ def score(
 ) -> Scores:
     """Every metric that the input defines, with `scale`, `pixels` and `missing_pixels`.
 
-    Images are (rows, columns, 3) floats. NaN in `truth` is left out; NaN in `prediction` is charged
-    the worst error. 'scaled' first multiplies the prediction by its least-squares scale. With the
-    photograph as `image`, the shading that the prediction implies is scored too.
+    Images are linear floats, with channels last or first. A prediction of another size is
+    resampled. NaN in `truth` is left out; NaN in `prediction` is charged the worst error. 'scaled'
+    first multiplies the prediction by its least-squares scale. With the photograph as `image`, the
+    shading that the prediction implies is scored too.
     """
-    if alignment not in ALIGNMENTS:
-        raise InputError(f"alignment must be {' or '.join(ALIGNMENTS)}, not {alignment!r}")
-    scorer = Scorer(truth, mask, image)
+    alignment, scorer = one_of(ALIGNMENTS, alignment, "alignment"), Scorer(truth, mask, image)
+    prediction = fit_size(_rgb(prediction, "prediction"), scorer.truth.shape)
     return scorer.score(prediction, scorer.fit_scale(prediction) if alignment == "scaled" else 1.0)
 
 
@@ -156,11 +158,11 @@ def _rgb(image: Array, name: str, shape: tuple[int, ...] | None = None) -> Array
     image = np.asarray(image)
     if image.dtype.kind != "f":
         raise InputError(f"the {name} must be linear floats, where 1 is white, not {image.dtype}")
-    if image.shape != (shape or (*image.shape[:2], 3)) or image.ndim != 3:
-        raise InputError(
-            f"the {name} has the shape {image.shape}, not {shape or '(rows, columns, 3)'}"
-        )
-    return np.ascontiguousarray(image, np.float32)
+    with naming(f"the {name}"):
+        image = decode(image, "linear")
+    if shape and image.shape != shape:
+        raise InputError(f"the {name} has the shape {image.shape}, not {shape}")
+    return image
 
 
 def _grey(rgb: Array) -> Array:

@@ -10,7 +10,7 @@ from hsi_lidar_albedo.chart.layout import Chart
 from hsi_lidar_albedo.evaluation.maw import uniform_regions
 from hsi_lidar_albedo.evaluation.scores import Scorer, Scores, error_map, usable
 from hsi_lidar_albedo.method.colour import luminance
-from hsi_lidar_albedo.method.result import Result, trusted
+from hsi_lidar_albedo.method.result import Result, error_bound, trusted
 
 LIT_PERCENTILE = 90
 SHADOW_SHARE = 0.4  # of the light on a lit surface
@@ -81,14 +81,6 @@ def shadow_mask(result: Result) -> Array:
     known = light[trusted(result.status) & np.isfinite(light)]
     lit = np.percentile(known, LIT_PERCENTILE) if known.size else np.nan
     return np.asarray(light < SHADOW_SHARE * lit)
-
-
-def error_bound(result: Result) -> Array:
-    """Each pixel's CIEDE2000 bound. The paper's method has none, so its worst check stands in."""
-    if result.uncertainty is not None:
-        return result.uncertainty
-    checks = (result.figures.get(name) for name in ("held_out_ciede2000", "chart_ciede2000"))
-    return np.full(result.status.shape, max((float(c) for c in checks if c), default=np.nan))
 
 
 def _truth_error(result: Result, mask: Array, against: str) -> dict[str, float]:

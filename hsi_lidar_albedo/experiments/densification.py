@@ -10,11 +10,11 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.scores import error_map
-from hsi_lidar_albedo.experiments.nearest_fill import nearest_fill
 from hsi_lidar_albedo.experiments.options import ExperimentSettings
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.pipeline import densify, fuse
@@ -70,13 +70,20 @@ def compare_fills(
     return Densification(sparse, filled, rows, left_out)
 
 
+def nearest_fill(sparse: Array) -> Array:
+    """Fill the NaN pixels of (rows, columns, 3)."""
+    missing = np.isnan(sparse).any(axis=2)
+    rows, columns = distance_transform_edt(missing, return_distances=False, return_indices=True)
+    return np.asarray(sparse[rows, columns])
+
+
 def _in_strip(row: Array, height: int) -> Array:
     return np.asarray(np.rint(row) // max(2, height // STRIPS_PER_PICTURE) % STRIP_PERIOD == 0)
 
 
 def _without_strips(cube: Cube, scan: Scan, whole: Result) -> Result:
     rig = whole.rig
-    row = rig.camera.project(rig.camera_from_lidar.apply(scan.xyz_m))[:, 1]
+    row = rig.project(scan.xyz_m)[:, 1]
     kept = ~_in_strip(row, rig.camera.height)
     cells: dict[str, Any] = {
         name: each[kept] for name, each in vars(scan).items() if isinstance(each, np.ndarray)

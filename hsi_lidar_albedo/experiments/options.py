@@ -1,16 +1,12 @@
-"""What `hsi-albedo experiments` can vary. Only the standard library, for a quick `--help`."""
+"""What `hsi-albedo experiments` can vary."""
 
-from dataclasses import dataclass
+from hsi_lidar_albedo.settings import declared, setting
+from hsi_lidar_albedo.validation import Whole
 
-from hsi_lidar_albedo.settings import check_settings, setting
 
-
-@dataclass(frozen=True)
+@declared
 class ExperimentSettings:
-    dip_steps: int = setting(
-        400, "Steps of each deep image prior; 0 leaves both out.", limits=(0, 100_000)
+    dip_steps: Whole = setting(
+        400, "Steps of each deep image prior; 0 leaves both out.", (0, 100_000)
     )
-    dip_channels: int = setting(32, "Width of the deep image prior's network.", limits=(4, 256))
-
-    def __post_init__(self) -> None:
-        check_settings(self)
+    dip_channels: Whole = setting(32, "Width of the deep image prior's network.", (4, 256))

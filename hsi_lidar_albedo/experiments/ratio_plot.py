@@ -1,16 +1,15 @@
 """The paper's Fig. 5 (b): the luminance ratio of two points, as estimated against as published."""
 
 from collections.abc import Mapping
+from io import StringIO
 
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.colour import luminance
-from hsi_lidar_albedo.report.page import Html, tag
 
 PAIRS = 300
 DECADES = 2.0  # each axis runs this far to both sides of a ratio of 1
-SIDE, MARGIN = 440, 60  # of the plot, in pixels
 COLOURS = ("#0072b2", "#d55e00", "#009e73")
 
 
@@ -28,53 +27,19 @@ def log_ratios(truth: Array, estimates: Mapping[str, Array]) -> tuple[Array, dic
     return log_ratio(truth), {name: log_ratio(image) for name, image in estimates.items()}
 
 
-def ratio_plot(truth: Array, estimates: Mapping[str, Array]) -> Html:
+def ratio_plot(truth: Array, estimates: Mapping[str, Array]) -> str:
     """An SVG document. Its key gives each image's median error of the ratio."""
+    from matplotlib.figure import Figure
+
     true_ratio, ratios = log_ratios(truth, estimates)
-    parts = _axes()
-    for index, ((name, ratio), colour) in enumerate(zip(ratios.items(), COLOURS, strict=False)):
-        dots = (
-            tag("circle", cx=f"{x:.1f}", cy=f"{y:.1f}", r=2.2)
-            for x, y in zip(_x(true_ratio), _y(ratio), strict=True)
-        )
-        error_percent = 100 * (10 ** np.median(np.abs(ratio - true_ratio)) - 1)
-        key = f"\N{BLACK CIRCLE} {name}: median error {error_percent:.0f} %"
-        parts.append(tag("g", *dots, fill=colour, fill_opacity=0.6))
-        parts.append(tag("text", key, x=MARGIN + 10, y=30 + 18 * index, fill=colour))
-    size = SIDE + MARGIN + 20
-    return tag(
-        "svg",
-        tag("rect", width=size, height=size, fill="#fff"),
-        *parts,
-        xmlns="http://www.w3.org/2000/svg",
-        viewBox=f"0 0 {size} {size}",
-        style=f"max-width: {size}px; font: 13px sans-serif",
-    )
-
-
-def _x(log_ratio: Array) -> Array:
-    return np.asarray(MARGIN + SIDE * (np.clip(log_ratio / DECADES, -1, 1) + 1) / 2)
-
-
-def _y(log_ratio: Array) -> Array:
-    return np.asarray(10 + SIDE + MARGIN - _x(log_ratio))
-
-
-def _axes() -> list[Html]:
-    ticks = np.arange(-DECADES, DECADES + 1)
-    xs, ys = _x(ticks), _y(ticks)
-    grid = "".join(
-        f"M{x} {ys[0]}V{ys[-1]}M{xs[0]} {y}H{xs[-1]}" for x, y in zip(xs, ys, strict=True)
-    )
-    parts = [
-        tag("path", d=grid, stroke="#ddd"),
-        tag("path", d=f"M{xs[0]} {ys[0]}L{xs[-1]} {ys[-1]}", stroke="#000"),
-    ]
-    for tick, x, y in zip(ticks, xs, ys, strict=True):
-        parts.append(tag("text", f"{10**tick:g}", x=x, y=ys[0] + 18, text_anchor="middle"))
-        parts.append(tag("text", f"{10**tick:g}", x=MARGIN - 6, y=y + 4, text_anchor="end"))
-    titles = {
-        "Published luminance ratio, A / B": f"translate({xs.mean()} {ys[0] + 44})",
-        "Estimated luminance ratio, A / B": f"translate(16 {ys.mean()}) rotate(-90)",
-    }
-    return parts + [tag("text", t, transform=at, text_anchor="middle") for t, at in titles.items()]
+    figure, ends = Figure((5, 5), layout="constrained"), (10**-DECADES, 10**DECADES)
+    axes = figure.add_subplot(xscale="log", yscale="log", xlim=ends, ylim=ends, aspect=1)
+    axes.set(xlabel="Published luminance ratio, A / B", ylabel="Estimated luminance ratio, A / B")
+    axes.plot(ends, ends, "k", linewidth=0.8)
+    for (name, ratio), colour in zip(ratios.items(), COLOURS, strict=False):
+        label = f"{name}: median error {10 ** np.median(np.abs(ratio - true_ratio)) - 1:.0%}"
+        x, y = np.clip(10 ** np.array([true_ratio, ratio]), *ends)
+        axes.scatter(x, y, 10, colour, alpha=0.6, linewidths=0, label=label)
+    axes.legend(loc="upper left")
+    figure.savefig(svg := StringIO(), format="svg", metadata={"Date": None, "Creator": None})
+    return svg.getvalue()

@@ -7,20 +7,13 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.chart.check import locate_chart, not_found
-from hsi_lidar_albedo.chart.layout import (
-    CORNERS,
-    OUTWARD,
-    PATCH_HALF_WIDTH,
-    Chart,
-    reference_rgb,
-)
+from hsi_lidar_albedo.chart.layout import CORNERS, OUTWARD, PATCH_HALF_WIDTH, Chart, reference_rgb
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.metrics import ALIGNMENTS
 from hsi_lidar_albedo.evaluation.scores import score
-from hsi_lidar_albedo.experiments.bell import bell_2014
+from hsi_lidar_albedo.experiments.baselines import BASELINES, baseline
 from hsi_lidar_albedo.experiments.densification import Densification, Row, Window, compare_fills
 from hsi_lidar_albedo.experiments.options import ExperimentSettings
-from hsi_lidar_albedo.experiments.retinex import colour_retinex
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.pipeline import densify, fuse
 from hsi_lidar_albedo.method.result import Result
@@ -30,7 +23,6 @@ from hsi_lidar_albedo.progress import Track, untracked
 from hsi_lidar_albedo.settings import Settings
 
 TABLE_METRICS = ("cie76", "ciede2000", "luminance_correlation", "mse")  # in the paper's order
-MID_GREY = 0.18
 MARGIN_PATCHES = 0.45  # round the chart, in the pictures
 
 
@@ -44,6 +36,11 @@ class Study:
     albedos: Mapping[str, Array]  # by method
     table: list[Row]
     densification: Densification
+
+    def table_1(self, alignment: str) -> tuple[list[Row], list[str]]:
+        """The rows, and the columns to show."""
+        columns = ["method", *TABLE_METRICS, "scale" if alignment == "scaled" else "pixels"]
+        return [row for row in self.table if row["alignment"] == alignment], columns
 
 
 def run_study(
@@ -65,7 +62,8 @@ def run_study(
     if chart is None:
         raise InputError(f"{not_found(request)}: the experiments are scored on one")
     published, window = chart.reference_image(image.shape, settings.chart_edition), _window(chart)
-    albedos = {**_baselines(image, track), **_measured(results)}
+    albedos = {title: baseline(key, image) for key, (title, _) in BASELINES.items()}
+    albedos |= _measured(results)
     sparse = [name for name in albedos if name.endswith("sparse")]
     albedos |= {f"{name} (file)": albedo for name, albedo in predictions.items()}
     table = [
@@ -76,16 +74,6 @@ def run_study(
     densification = compare_fills(cube, scan, results, published, window, options, track)
     painted = _painted(chart, image.shape, settings.chart_edition)
     return Study(cube.name, image, published, painted, window, albedos, table, densification)
-
-
-def _baselines(image: Array, track: Track) -> dict[str, Array]:
-    photograph = np.nan_to_num(image)
-    return {
-        "photograph": photograph,
-        "constant grey": np.full_like(photograph, MID_GREY),
-        "colour Retinex": colour_retinex(photograph),
-        "Bell et al. 2014": bell_2014(photograph, track=track),
-    }
 
 
 def _measured(results: Mapping[str, Result]) -> dict[str, Array]:

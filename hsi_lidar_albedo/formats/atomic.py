@@ -62,6 +62,13 @@ def require_free(path: Path | str, replace: bool = False) -> None:
         raise InputError(f"{path} already exists: choose another name, or add --replace")
 
 
+def require_only_own(folder: Path, others: Iterable[object], replace: bool) -> None:
+    """Replacing removes the whole folder, so it must hold no `others` than the writer's own."""
+    for other in others:
+        raise InputError(f"{folder} holds {other}, so it is never replaced: choose another name")
+    require_free(folder, replace)
+
+
 def require_apart(output: Path | str, inputs: Iterable[Path | str]) -> None:
     """Refuse an output that is an input, lies inside one, or holds one."""
     target = Path(output).resolve()

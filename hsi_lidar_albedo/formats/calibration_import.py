@@ -4,17 +4,21 @@ import json
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bags.bag import bag_files
-from hsi_lidar_albedo.formats.messages.transforms import read_camera_from_lidar
+from hsi_lidar_albedo.formats.bags.bag import Bag, bag_files
+from hsi_lidar_albedo.formats.messages.transforms import Tree, add_transforms, camera_from_lidar_in
 from hsi_lidar_albedo.formats.rig_file import rig_from_dict, rig_to_dict
-from hsi_lidar_albedo.formats.text.plain import numbers, read_text
-from hsi_lidar_albedo.formats.text.yaml_file import mapping, read_yaml, suggestion
-from hsi_lidar_albedo.method.rig import Rig
+from hsi_lidar_albedo.formats.text.plain import read_text
+from hsi_lidar_albedo.formats.text.yaml_file import read_yaml
+from hsi_lidar_albedo.method.rig import Pose, Rig
+from hsi_lidar_albedo.validation import Number, suggestion, validated
 
 PINHOLE_MODELS = ("plumb_bob", "rational_polynomial", "radtan", "none")
+LIDAR_FRAME = r"velodyne|lidar|livox|hesai|pandar|os_sensor"
 
 
 def import_calibration(path: Path, rig: Rig, camera: str = "", lidar_frame: str = "") -> Rig:
@@ -22,7 +26,7 @@ def import_calibration(path: Path, rig: Rig, camera: str = "", lidar_frame: str 
     if path.name == "metadata.yaml":
         path = path.parent
     if path.is_dir() or bag_files(path):
-        return replace(rig, camera_from_lidar=read_camera_from_lidar(path, camera, lidar_frame))
+        return replace(rig, camera_from_lidar=_from_tf_static(path, camera, lidar_frame))
     if path.suffix.lower() == ".json":
         return _from_calib_json(path, rig)
     content = read_yaml(path)
@@ -39,6 +43,33 @@ def import_calibration(path: Path, rig: Rig, camera: str = "", lidar_frame: str 
         f"{path} is not a ROS camera file (camera_matrix), a Kalibr chain (cam0), a calib.json "
         "or a bag"
     )
+
+
+def _from_tf_static(path: Path, camera_frame: str, lidar_frame: str) -> Pose:
+    """A frame may be left out where only one has a fitting name."""
+    tree: Tree = {}
+    with Bag(path) as bag:
+        for recorded in bag.messages(
+            [t for t in bag.topics if t.rpartition("/")[2] == "tf_static"]
+        ):
+            add_transforms(tree, recorded.message)
+    if not tree:
+        raise InputError(f"{path} has no transforms on /tf_static")
+    frames = sorted({*tree, *(parent for parent, _ in tree.values())})
+    camera = _chosen(frames, camera_frame, "optical", "--camera")
+    lidar = _chosen(frames, lidar_frame, LIDAR_FRAME, "--lidar-frame")
+    return camera_from_lidar_in(tree, camera, lidar)
+
+
+def _chosen(frames: list[str], given: str, pattern: str, option: str) -> str:
+    if given := given.lstrip("/"):
+        if given not in frames:
+            raise InputError(f"/tf_static has no frame {given!r}; {suggestion(given, frames)}")
+        return given
+    fitting = [frame for frame in frames if re.search(pattern, frame, re.IGNORECASE)]
+    if len(fitting) != 1:
+        raise InputError(f"choose a frame with {option}: /tf_static has {', '.join(frames)}")
+    return fitting[0]
 
 
 def _from_ros_camera(content: dict[str, Any], rig: Rig, where: str) -> Rig:
@@ -65,10 +96,10 @@ def _from_calib_json(path: Path, rig: Rig) -> Rig:
     """direct_visual_lidar_calibration's result. It has no image size, so the rig's stays."""
     where = str(path)
     try:
-        content = mapping(json.loads(read_text(path)), where)
+        content = validated(dict, json.loads(read_text(path)), where)
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}") from None
-    if "T_lidar_camera" not in mapping(content.get("results") or {}, f"{where}: results"):
+    if "T_lidar_camera" not in validated(dict, content.get("results") or {}, f"{where}: results"):
         raise InputError(
             f"{path} has no results.T_lidar_camera, and its init_ entries are only guesses: run "
             "that tool's calibrate step first"
@@ -116,5 +147,6 @@ def _entry(content: Any, where: str, dotted_key: str) -> Any:
     return content
 
 
-def _numbers(content: object, where: str, dotted_key: str, *counts: int) -> tuple[float, ...]:
-    return numbers(_entry(content, where, dotted_key), f"{where}: {dotted_key}", counts)
+def _numbers(content: object, where: str, key: str, count: int | None = None) -> tuple[float, ...]:
+    kind = Annotated[list[Number], Field(min_length=count, max_length=count)]
+    return tuple(validated(kind, _entry(content, where, key), f"{where}: {key}"))

@@ -9,7 +9,8 @@ import OpenEXR
 from PIL import Image
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.errors import InputError, require_at_most
+from hsi_lidar_albedo.formats.damage import reading
 
 MAX_PIXELS = 2**26
 
@@ -31,16 +32,12 @@ def write_exr(path: Path | str, image: Array) -> None:
 def read_exr(path: Path | str) -> Array:
     """Float32 (rows, columns, 3), with a fourth channel for alpha, or (rows, columns)."""
     Path(path).stat()  # OpenEXR would print its own complaint about a missing file
-    try:
+    with reading(path, RuntimeError, ValueError):
         with OpenEXR.File(str(path), header_only=True) as file:
             first, last = file.header()["dataWindow"]
-            _check_size(path, *(last.astype(np.int64) - first + 1).tolist())
+            require_small(path, *(last.astype(np.int64) - first + 1).tolist())
         with OpenEXR.File(str(path)) as file:
             layers = {name: layer.pixels for name, layer in file.channels().items()}
-    except InputError:
-        raise
-    except (RuntimeError, ValueError) as error:
-        raise InputError(f"{path} is not a whole EXR image: {error}") from None
     name = next((name for name in ("RGB", "RGBA", "Y") if name in layers), None)
     if name is None and len(layers) != 1:
         raise InputError(f"{path} has the channels {', '.join(layers)}, and no R, G, B")
@@ -59,16 +56,10 @@ def write_png(
 
 def read_png(path: Path | str) -> Array:
     """What `write_png` wrote: of a picture with a palette, the labels."""
-    try:
-        with Image.open(path, formats=["PNG"]) as picture:
-            _check_size(path, *picture.size)
-            return np.array(picture)
-    except FileNotFoundError:
-        raise
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path} is not a whole PNG image: {error}") from None
+    with reading(path), Image.open(path, formats=["PNG"]) as picture:
+        require_small(path, *picture.size)
+        return np.array(picture)
 
 
-def _check_size(path: Path | str, width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise InputError(f"{path} claims {width} x {height} pixels; the limit is {MAX_PIXELS}")
+def require_small(path: Path | str, width: int, height: int) -> None:
+    require_at_most(width * height, MAX_PIXELS, "pixels", path)

@@ -11,8 +11,9 @@ import numpy as np
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.whdr import Judgements, pixel_centres
 from hsi_lidar_albedo.formats.predictions import IMAGE_SUFFIXES
-from hsi_lidar_albedo.formats.text.plain import number, read_text, truth
+from hsi_lidar_albedo.formats.text.plain import read_text
 from hsi_lidar_albedo.formats.text.tables import MAX_TABLE_BYTES, Row, read_table
+from hsi_lidar_albedo.validation import number, validated
 
 JUDGEMENT_SUFFIXES = (".json", ".csv")
 IIW_LABELS, NTT_LABELS = ("E", "1", "2"), ("E", "A", "B")
@@ -76,7 +77,8 @@ def _iiw_pairs(path: Path) -> list[Pair]:
             where = f"{path}, comparison {index}"
             ends = [points[str(pair[end])] for end in ("point1", "point2")]
             judged = pair["darker"] is not None and pair["darker_score"] is not None
-            if judged and all(_is_opaque(end, where) for end in ends):
+            opaque = (validated(bool, end["opaque"] or False, f"{where}: opaque") for end in ends)
+            if judged and all(opaque):
                 xy = [[_within(end[axis], 1, f"{where}: {axis}") for axis in "xy"] for end in ends]
                 darker = _label(pair["darker"], IIW_LABELS, where)
                 pairs.append((xy, darker, number(pair["darker_score"], f"{where}: darker_score")))
@@ -87,11 +89,6 @@ def _iiw_pairs(path: Path) -> list[Pair]:
     except TypeError:
         raise InputError(f"{path} is not in IIW's format: it needs lists of objects") from None
     return pairs
-
-
-def _is_opaque(point: dict[str, Any], where: str) -> bool:
-    opaque = point["opaque"]
-    return bool(opaque) if opaque in (None, 0, 1) else truth(opaque, f"{where}: opaque")
 
 
 def _ntt_pairs(path: Path, shape: tuple[int, ...], names: Collection[str]) -> list[Pair]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
@@ -19,13 +20,13 @@ from hsi_lidar_albedo.formats.points.ply import read_ply, write_ply
 from hsi_lidar_albedo.formats.points.records import as_records
 from hsi_lidar_albedo.formats.rig_file import rig_from_dict, rig_to_dict
 from hsi_lidar_albedo.formats.text.plain import read_text
-from hsi_lidar_albedo.formats.versions import check_version
 from hsi_lidar_albedo.method.colour import srgb_bytes
-from hsi_lidar_albedo.method.result import Points, Result, Spectra, Status
+from hsi_lidar_albedo.method.result import GroupSpectra, Points, Result, Spectra, Status
 from hsi_lidar_albedo.report.pictures import status_picture
 from hsi_lidar_albedo.report.result_page import result_page
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.threads import thread_count
+from hsi_lidar_albedo.validation import check_version, validated
 from hsi_lidar_albedo.version import VERSION
 
 FORMAT = "hsi_lidar_albedo result"
@@ -34,15 +35,26 @@ FORMAT_VERSION = 1
 UNSTATED_VLS128 = {"full_scale": 110, "retro_above": 110}
 LAYERS = ("albedo", "albedo_sparse", "image", "shading", "uncertainty")
 SPECTRA_FILE = "reflectance.dat"
-CHART_FILE = "chart_spectra.csv"
+CHART_FILE, GROUPS_FILE = "chart_spectra.csv", "spectra_by_group.npz"
 OWN_FILES = {f"{layer}.exr" for layer in LAYERS} | {SPECTRA_FILE, "reflectance.hdr", "points.ply"}
-OWN_FILES |= {"albedo.png", "image.png", "status.png", "result.json", "report.html", CHART_FILE}
+OWN_FILES |= {"albedo.png", "image.png", "status.png", "result.json", "report.html"}
+OWN_FILES |= {CHART_FILE, GROUPS_FILE}
 POINT_FIELDS = {
     "xyz_m": ("x", "y", "z"),
     "normal": ("nx", "ny", "nz"),
     "albedo": ("albedo_r", "albedo_g", "albedo_b"),
     "reflectance": ("reflectance",),
 }
+
+
+class _Summary(BaseModel, extra="allow"):
+    name: str
+    has_uncertainty: bool
+    has_group_spectra: bool = False
+    figures: dict[str, int | float | str]
+    inputs: dict[str, str]
+    settings: dict[str, Any]
+    rig: dict[str, Any]
 
 
 def write_result(
@@ -55,7 +67,7 @@ def write_result(
     require_result_place(folder, replace)
     with whole_folder(folder, replace) as draft, ThreadPoolExecutor(thread_count()) as pool:
         jobs: list[Future[Any]] = [
-            pool.submit(_write_page, draft / "report.html", result),
+            pool.submit(lambda: (draft / "report.html").write_text(result_page(result), "utf-8")),
             pool.submit(lambda: write_png(draft / "image.png", srgb_bytes(result.image))),
             pool.submit(lambda: write_png(draft / "albedo.png", srgb_bytes(result.albedo))),
             pool.submit(write_png, draft / "status.png", result.status, _status_palette()),
@@ -66,6 +78,8 @@ def write_result(
                 jobs.append(pool.submit(write_exr, draft / f"{name}.exr", layer))
         if result.patch_spectra:
             _write_patch_spectra(draft / CHART_FILE, result.patch_spectra)
+        if result.group_spectra:
+            np.savez(draft / GROUPS_FILE, **vars(result.group_spectra))
         if write_spectra:
             write_spectra(draft / SPECTRA_FILE)
         for job in jobs:
@@ -99,22 +113,25 @@ def read_summary(folder: Path | str) -> dict[str, Any]:
         cause = "has no result.json from hsi-albedo" if Path(folder).exists() else "does not exist"
         raise InputError(f"{folder} is not a result: it {cause}")
     path = Path(folder, "result.json")
-    summary: dict[str, Any] = json.loads(read_text(path))
-    check_version(summary.get("format_version"), FORMAT_VERSION, str(path))
-    with reading(path):
-        if (lidar := summary["rig"]["lidar"])["model"] == "VLS128":
-            summary["rig"]["lidar"] = UNSTATED_VLS128 | lidar
+    stored = json.loads(read_text(path))
+    check_version(stored.get("format_version"), FORMAT_VERSION, str(path))
+    summary = dict(validated(_Summary, stored, str(path)))
+    lidar = summary["rig"].get("lidar")
+    if isinstance(lidar, dict) and lidar.get("model") == "VLS128":
+        summary["rig"]["lidar"] = UNSTATED_VLS128 | lidar
     return summary
 
 
 def read_result(folder: Path | str) -> Result:
     folder, summary = Path(folder), read_summary(folder)
     known_settings = {declared.name for declared in fields(Settings)}
-    with reading(folder):
+    with reading(folder, FileNotFoundError):
         names = [name for name in LAYERS if name != "uncertainty" or summary["has_uncertainty"]]
         layers = {name: read_exr(folder / f"{name}.exr") for name in names}
         status = read_png(folder / "status.png")
-        if any(layer.shape[:2] != status.shape for layer in layers.values()):
+        groups = _read_groups(folder / GROUPS_FILE) if summary["has_group_spectra"] else None
+        images = [*layers.values(), groups.group if groups else status]
+        if any(image.shape[:2] != status.shape for image in images):
             raise InputError(f"{folder} is damaged: its images differ in size")
         return Result(
             name=summary["name"],
@@ -129,6 +146,7 @@ def read_result(folder: Path | str) -> Result:
             figures=summary["figures"],
             inputs=summary["inputs"],
             patch_spectra=_read_patch_spectra(folder / CHART_FILE),
+            group_spectra=groups,
         )
 
 
@@ -141,16 +159,13 @@ def _summary(result: Result) -> dict[str, Any]:
         "name": result.name,
         "colour": "linear sRGB, D65, CIE 1931 observer; 1 is a perfect diffuser",
         "has_uncertainty": result.uncertainty is not None,
+        "has_group_spectra": result.group_spectra is not None,
         "figures": dict(result.figures),
         "inputs": dict(result.inputs),
         "settings": asdict(result.settings),
         "rig": rig_to_dict(result.rig, whole=True),  # a later release may change a profile
         "status": {s.name.lower(): {"value": s.value, "rgb": colours[s.value]} for s in Status},
     }
-
-
-def _write_page(path: Path, result: Result) -> None:
-    path.write_text(result_page(result), "utf-8", errors="replace")
 
 
 def _status_palette() -> Array:
@@ -169,7 +184,8 @@ def _write_points(path: Path, points: Points) -> None:
 
 def _read_points(path: Path) -> Points:
     vertices = read_ply(path)
-    arrays = {k: np.column_stack([vertices[n] for n in names]) for k, names in POINT_FIELDS.items()}
+    with reading(path, ValueError):  # NumPy's word for a missing field
+        arrays = {k: np.column_stack([vertices[n] for n in v]) for k, v in POINT_FIELDS.items()}
     return Points(reflectance=arrays.pop("reflectance")[:, 0], **arrays)
 
 
@@ -184,6 +200,11 @@ def _read_patch_spectra(path: Path) -> Spectra | None:
         return None
     columns = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2).T
     return Spectra(columns[0], columns[1:].astype(np.float32))
+
+
+def _read_groups(path: Path) -> GroupSpectra:
+    with np.load(path) as stored:
+        return GroupSpectra(stored["wavelength_nm"], stored["shape"], stored["group"])
 
 
 def _keep_other_files(old: Path, draft: Path) -> None:

@@ -85,6 +85,12 @@ def ciede2000(lab_a: Array, lab_b: Array) -> Array:
     return ciede2000_terms(lab_a, lab_b)[..., 0]
 
 
+def ciede2000_per_log_step(linear_rgb: Array) -> Array:
+    """How much of an error a change in level is, at each colour."""
+    step = ciede2000(lab(linear_rgb), lab(1.01 * linear_rgb)) / np.log(1.01)
+    return np.asarray(np.maximum(step, 1e-9))
+
+
 def ciede2000_terms(lab_a: Array, lab_b: Array) -> Array:
     """(..., 4): CIEDE2000, then its weighted lightness, chroma and hue terms, signed as b - a."""
     shape = np.broadcast_shapes(np.shape(lab_a), np.shape(lab_b))

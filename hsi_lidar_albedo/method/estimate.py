@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.camera.bands import Projected
@@ -40,6 +40,7 @@ class Dense:
     uncertainty: Array | None
     status: Array
     figures: Figures
+    group: Array  # (rows, columns): numbers small groups of pixels that share a spectrum
 
 
 class Estimator(Protocol):
@@ -52,8 +53,8 @@ class Estimator(Protocol):
     def fill(self, cube: Cube, fusion: Fusion) -> Dense:
         """Albedo everywhere."""
 
-    def light_colour(self, cube: Cube, fusion: Fusion, rows: slice) -> Array | float:
-        """(rows, columns, bands): the light's spectrum over the white's, up to scale."""
+    def light_colour(self, cube: Cube, fusion: Fusion, pixels: Any) -> Array | float:
+        """(..., bands) at an index of the image: the light over the white's, up to scale."""
 
 
 def estimator(settings: Settings) -> Estimator:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.validation import NotNegative, Number, Positive
 
 # Of the diffuse range's end. Bright matte things stray a little past it; retroreflectors, far past.
 RETRO_FACTOR = 1.25
@@ -20,17 +21,17 @@ class LidarProfile:
     """
 
     model: str
-    wavelength_nm: float
-    full_scale: float | None  # a perfect diffuser, face on, at 1 m; None until it is calibrated
-    retro_above: float | None = None  # the diffuse range ends here, and brighter matte things clip
-    max_intensity: float | None = 255  # the most that the field can hold
+    wavelength_nm: Positive
+    full_scale: Positive | None  # a perfect diffuser, face on, at 1 m; None until it is calibrated
+    retro_above: Positive | None = None  # the diffuse range ends here; brighter matte things clip
+    max_intensity: Positive | None = 255  # the most that the field can hold
     field: str = "intensity"
-    range_exponent: float = 0.0  # 0 where the sensor has already compensated for range
-    incidence_exponent: float = 1.0
-    response_exponent: float = 1.0
-    ring_gains: tuple[float, ...] = ()  # lowest ring first
-    min_range_m: float = 0.4
-    scale_uncertainty: float = 0.15  # relative, 95 %; an assumption until it is calibrated
+    range_exponent: Number = 0.0  # 0 where the sensor has already compensated for range
+    incidence_exponent: NotNegative = 1.0
+    response_exponent: Positive = 1.0
+    ring_gains: tuple[Positive, ...] = ()  # lowest ring first
+    min_range_m: NotNegative = 0.4
+    scale_uncertainty: NotNegative = 0.15  # relative, 95 %; an assumption until it is calibrated
     calibrated: bool = False
 
     def reflectance(

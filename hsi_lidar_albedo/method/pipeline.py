@@ -1,5 +1,7 @@
 """The measurement in two steps. Every front calls these."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -12,11 +14,13 @@ from hsi_lidar_albedo.method.colour import luminance
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.estimate import Observations, estimator
 from hsi_lidar_albedo.method.plausibility import check_panels, check_scan, check_white
+from hsi_lidar_albedo.method.rehearsal import rehearsal
 from hsi_lidar_albedo.method.result import Fusion, Points, Result, Status, trusted
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
 from hsi_lidar_albedo.method.scan.returns import MIN_RETURNS, flag_returns, usable_returns
 from hsi_lidar_albedo.method.scan.surface import fit_surface
+from hsi_lidar_albedo.method.spectra import group_spectra
 from hsi_lidar_albedo.settings import Settings
 
 _MIN_CHANNEL = 0.05  # of the luminance
@@ -34,8 +38,9 @@ def fuse(cube: Cube, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
         cube = balanced(cube, settings)
         laser_band_snr = require_laser_light(cube, rig.lidar.wavelength_nm)
         check_scan(scan, rig)
-        channels = project_cube(cube, method.channel_weights(cube, rig))
-        surface = fit_surface(scan)
+        with ThreadPoolExecutor(1) as beside:
+            projection = beside.submit(project_cube, cube, method.channel_weights(cube, rig))
+            surface, channels = fit_surface(scan), projection.result()
         edges = np.where(channels.no_data[..., None], np.nan, channels.values[..., [3, 0, 1, 2]])
         rig, alignment = align(edges, scan, surface, rig, settings)
         status = np.full(cube.shape[:2], Status.FILLED, np.uint8)
@@ -78,7 +83,9 @@ def densify(cube: Cube, fusion: Fusion) -> Result:
     """Albedo at every pixel."""
     method = estimator(fusion.settings)
     with threadpool_limits(1):
-        dense = method.fill(balanced(cube, fusion.settings), fusion)
+        cube = balanced(cube, fusion.settings)
+        dense = method.fill(cube, fusion)
+        spectra = group_spectra(cube, fusion, dense)
     trusted_percent = 100 * float(trusted(dense.status).mean())
     return Result(
         name=fusion.name,
@@ -92,6 +99,7 @@ def densify(cube: Cube, fusion: Fusion) -> Result:
         rig=fusion.rig,
         settings=fusion.settings,
         figures={**fusion.figures, **dense.figures, "trusted_percent": trusted_percent},
+        group_spectra=spectra,
     )
 
 
@@ -104,8 +112,6 @@ def _shading(image: Array, albedo: Array) -> Array:
 
 def warm_up() -> None:
     """Compile every kernel, or load it from disk, by measuring a made-up wall."""
-    from hsi_lidar_albedo.method.rehearsal import rehearsal
-
     cube, scan, rig = rehearsal()
     for method in ("pooled", "paper"):
         densify(cube, fuse(cube, scan, rig, Settings(method=method)))

@@ -25,7 +25,7 @@ def rehearsal() -> tuple[Cube, Scan, Rig]:
     azimuth, elevation = np.meshgrid(*2 * [np.radians(np.arange(-6.5, 6.5, 0.2))])
     rays = np.stack([np.ones_like(azimuth), np.tan(azimuth), np.tan(elevation) / np.cos(azimuth)])
     xyz_m = 2 * rays.reshape(3, -1).T
-    pixel = camera.pixel_index(camera.project(rig.camera_from_lidar.apply(xyz_m)))
+    pixel = camera.pixel_index(rig.project(xyz_m))
     points = np.zeros((len(xyz_m), 4), np.float32)  # strided, as in a message
     points[:, :3] = xyz_m
     intensity = 100 * reflectance.ravel()[pixel] * 2 / np.linalg.norm(xyz_m, axis=1)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+import numpy as np
+
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.settings import Settings
@@ -23,6 +25,9 @@ class Status(IntEnum):
     RETROREFLECTIVE = 6
     MOVED = 7
     NO_DATA = 8
+
+
+STATUS_NAMES = [kind.name.lower().replace("_", " ") for kind in Status]
 
 
 def trusted(status: Array) -> Array:
@@ -46,6 +51,15 @@ class Spectra:
 
 
 @dataclass(frozen=True, eq=False)
+class GroupSpectra:
+    """The shapes of the spectra, each averaged over a small group of like pixels."""
+
+    wavelength_nm: Array  # (bands,)
+    shape: Array  # (groups, bands) float16, of luminance 1; NaN where it is not known
+    group: Array  # (rows, columns) int32; 0 holds the untrusted pixels
+
+
+@dataclass(frozen=True, eq=False)
 class Fusion:
     """Albedo where the LiDAR measured it."""
 
@@ -60,7 +74,7 @@ class Fusion:
     evidence: Mapping[str, Array]  # numeric arrays that the method hands on to `densify`
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """Everything that a result folder holds."""
 
@@ -77,3 +91,21 @@ class Result:
     figures: Figures
     inputs: Mapping[str, str] = field(default_factory=dict)  # where the data came from
     patch_spectra: Spectra | None = None  # of a ColorChecker's 24 patches, where one was scored
+    group_spectra: GroupSpectra | None = None
+
+    def __repr__(self) -> str:
+        rows, columns = self.status.shape
+        return f"<{self.name!r}: {columns} x {rows}, {trusted(self.status).mean():.0%} trusted>"
+
+
+def trusted_albedo(result: Result) -> Array:
+    """The dense albedo, with NaN where it is not to be trusted."""
+    return np.where(trusted(result.status)[..., None], result.albedo, np.float32(np.nan))
+
+
+def error_bound(result: Result) -> Array:
+    """Each pixel's CIEDE2000 bound. The paper's method has none, so its worst check stands in."""
+    if result.uncertainty is not None:
+        return result.uncertainty
+    checks = (result.figures.get(name) for name in ("held_out_ciede2000", "chart_ciede2000"))
+    return np.full(result.status.shape, max((float(c) for c in checks if c), default=np.nan))

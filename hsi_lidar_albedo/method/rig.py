@@ -1,24 +1,30 @@
 """The camera, the LiDAR, and the pose between them."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.lidar_profile import LidarProfile
+from hsi_lidar_albedo.validation import AS_NUMBER, Number, Positive
+
+MAX_IMAGE_SIDE = 65536
 
 
 @dataclass(frozen=True)
 class Camera:
     """A pinhole with OpenCV's conventions, for the upright image."""
 
-    width: int
-    height: int
-    fx: float
-    fy: float
-    cx: float
-    cy: float
-    distortion: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0, 0.0)  # k1, k2, p1, p2, k3
+    width: Annotated[int, Field(ge=1, le=MAX_IMAGE_SIDE), AS_NUMBER]
+    height: Annotated[int, Field(ge=1, le=MAX_IMAGE_SIDE), AS_NUMBER]
+    fx: Positive
+    fy: Positive
+    cx: Number
+    cy: Number
+    # k1, k2, p1, p2, k3. A file may leave out the last.
+    distortion: Annotated[tuple[Number, ...], Field(min_length=4, max_length=5)] = (0.0,) * 5
 
     def project(self, xyz_camera_m: Array) -> Array:
         """Pixel coordinates (n, 2). NaN behind the camera and where the lens model folds back."""
@@ -61,8 +67,8 @@ class Camera:
 class Pose:
     """A rigid transform, as ROS writes one."""
 
-    translation: tuple[float, float, float]  # metres
-    rotation_xyzw: tuple[float, float, float, float]
+    translation: tuple[Number, Number, Number]  # metres
+    rotation_xyzw: tuple[Number, Number, Number, Number]
 
     @property
     def rotation(self) -> Array:
@@ -97,3 +103,7 @@ class Rig:
     camera: Camera
     lidar: LidarProfile
     camera_from_lidar: Pose
+
+    def project(self, xyz_lidar_m: Array) -> Array:
+        """Pixel coordinates (n, 2) of points in the LiDAR's frame."""
+        return self.camera.project(self.camera_from_lidar.apply(xyz_lidar_m))

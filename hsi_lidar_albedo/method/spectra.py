@@ -3,12 +3,12 @@
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.camera.bands import project_cube
+from hsi_lidar_albedo.method.camera.bands import project_cube, sum_spectra, white_of
 from hsi_lidar_albedo.method.camera.light import balanced, crop
 from hsi_lidar_albedo.method.colour import luminance, rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
-from hsi_lidar_albedo.method.estimate import estimator
-from hsi_lidar_albedo.method.result import Fusion, Result
+from hsi_lidar_albedo.method.estimate import Dense, estimator
+from hsi_lidar_albedo.method.result import Fusion, GroupSpectra, Result, trusted
 
 
 def reflectance_spectra(cube: Cube, fusion: Fusion, result: Result, rows: slice) -> Array:
@@ -19,6 +19,23 @@ def reflectance_spectra(cube: Cube, fusion: Fusion, result: Result, rows: slice)
     cube = balanced(cube, fusion.settings)
     spectra = project_cube(crop(cube, (rows, slice(None))), None).values
     spectra /= estimator(fusion.settings).light_colour(cube, fusion, rows)
-    seen = luminance(spectra @ rgb_weights(cube.wavelength_nm).astype(np.float32))
-    spectra *= (luminance(result.albedo[rows]) / np.where(seen > 0, seen, np.nan))[..., None]
+    spectra *= (luminance(result.albedo[rows]) / _luminance(spectra, cube))[..., None]
     return spectra
+
+
+def group_spectra(cube: Cube, fusion: Fusion, dense: Dense) -> GroupSpectra:
+    """What a result keeps of the spectra. The cube is already balanced."""
+    group = np.where(trusted(dense.status), dense.group + 1, 0).astype(np.int32)
+    spectra, member = sum_spectra(cube, group), np.zeros(group.max() + 1, int)
+    member[group.ravel()] = np.arange(group.size)
+    spectra[0] = spectra[:, np.median(white_of(cube), axis=(0, 1)) <= 0] = np.nan
+    pixels = np.unravel_index(member, group.shape)
+    spectra /= estimator(fusion.settings).light_colour(cube, fusion, pixels)
+    spectra /= _luminance(np.nan_to_num(spectra), cube)[:, None]
+    with np.errstate(over="ignore"):
+        return GroupSpectra(cube.wavelength_nm, spectra.astype(np.float16), group)
+
+
+def _luminance(spectra: Array, cube: Cube) -> Array:
+    seen = luminance(spectra @ rgb_weights(cube.wavelength_nm).astype(np.float32))
+    return np.where(seen > 0, seen, np.nan)

@@ -1,7 +1,6 @@
 """The densifier node: albedo at every pixel, published and saved exactly once."""
 
 from concurrent.futures import Future
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +24,7 @@ from hsi_lidar_albedo.nodes.parts.base import (
     AlbedoNode,
     Status,
     explain,
+    keep_newest,
     latched,
     required_path,
 )
@@ -39,15 +39,16 @@ from hsi_lidar_albedo.nodes.parts.own_messages import (
 from hsi_lidar_albedo.nodes.parts.parameters import Parameters
 from hsi_lidar_albedo.report.clouds import albedo_surface
 from hsi_lidar_albedo.report.pictures import status_picture, uncertainty_picture
-from hsi_lidar_albedo.settings import setting
+from hsi_lidar_albedo.settings import declared, setting
+from hsi_lidar_albedo.validation import Text
 from hsi_lidar_albedo.workflow.measure import complete
 
 MAX_UNPAIRED = 10  # cubes without their fusion, or the reverse
 
 
-@dataclass(frozen=True)
+@declared
 class DensifierSettings:
-    results: str = setting("", "Each result is saved in a new folder inside this one. Required.")
+    results: Text = setting("", "Each result is saved in a new folder inside this one. Required.")
 
 
 class DensifierNode(AlbedoNode):
@@ -87,17 +88,19 @@ class DensifierNode(AlbedoNode):
         # A refused cube is kept until the next one, as a restarted fusion node may yet accept it.
         self._cubes = {key: cube for key, cube in self._cubes.items() if key not in self._refused}
         if (delivery_id := delivery_id_of(message)) not in self._taken:
-            _hold(self._cubes, delivery_id, message)
+            self._cubes[delivery_id] = message
             self._start(delivery_id)
 
     def _take_fusion(self, message: Any) -> None:
         if message.delivery_id not in self._taken:
-            _hold(self._fusions, message.delivery_id, message)
+            self._fusions[message.delivery_id] = message
             self._start(message.delivery_id)
         elif outcome := self._taken[message.delivery_id]:
             self._outcomes.publish(outcome)
 
     def _start(self, delivery_id: str) -> None:
+        keep_newest(self._cubes, MAX_UNPAIRED)
+        keep_newest(self._fusions, MAX_UNPAIRED)
         if (message := self._fusions.get(delivery_id)) is None:
             return
         try:
@@ -114,12 +117,7 @@ class DensifierNode(AlbedoNode):
         """A name that is free, or the folder where this very job was saved before a restart."""
         inputs = fusion_from_message(message)[1]
         folders = (self._results / name for name in result_names(message.name))
-        return next(
-            folder
-            for folder in folders
-            if not folder.is_symlink()
-            and (not folder.exists() or (is_result(folder) and _inputs_of(folder) == inputs))
-        )
+        return next(f for f in folders if not f.is_symlink() and _is_free_for(inputs, f))
 
     def _densify(self, message: Any, cube_message: Any) -> Path:
         header, folder = message.header, self._folder_for(message)
@@ -159,11 +157,5 @@ class DensifierNode(AlbedoNode):
         self._outcomes.publish(outcome)
 
 
-def _inputs_of(folder: Path) -> object:
-    return read_summary(folder).get("inputs")
-
-
-def _hold(held: dict[str, Any], delivery_id: str, message: Any) -> None:
-    held[delivery_id] = message
-    if len(held) > MAX_UNPAIRED:
-        del held[next(iter(held))]
+def _is_free_for(inputs: dict[str, str], folder: Path) -> bool:
+    return not folder.exists() or (is_result(folder) and read_summary(folder)["inputs"] == inputs)

@@ -2,9 +2,8 @@
 
 import math
 import zlib
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -12,29 +11,27 @@ from sensor_msgs.msg import Image
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.decoding import decode, fit_size
-from hsi_lidar_albedo.evaluation.metrics import ENCODINGS
+from hsi_lidar_albedo.evaluation.metrics import ENCODINGS, Encoding
 from hsi_lidar_albedo.evaluation.scores import Scorer, error_map
 from hsi_lidar_albedo.formats.points.records import stamp_ns
 from hsi_lidar_albedo.method.result import trusted
 from hsi_lidar_albedo.msg import Scores
-from hsi_lidar_albedo.nodes.parts.base import OK, WARN, AlbedoNode, Status, latched
+from hsi_lidar_albedo.nodes.parts.base import OK, WARN, AlbedoNode, Status, keep_newest, latched
 from hsi_lidar_albedo.nodes.parts.layers import Layer
 from hsi_lidar_albedo.nodes.parts.messages import image_pixels
 from hsi_lidar_albedo.nodes.parts.parameters import Parameters
 from hsi_lidar_albedo.report.pictures import error_picture
-from hsi_lidar_albedo.settings import setting
+from hsi_lidar_albedo.settings import declared, setting
 
 PHOTOGRAPH, ALBEDO, STATUS = TRUTH = ("camera/image", "albedo/dense", "albedo/status")
 PREDICTION = "prediction"
 MAX_STAMPS = 16  # truths kept for a slow method, and predictions kept for a slow truth
 
 
-@dataclass(frozen=True)
+@declared
 class EvaluatorSettings:
-    encoding: str = setting(
-        "",
-        "How the prediction's values are encoded. Required, since an image does not say.",
-        choices=("", *ENCODINGS),
+    encoding: Literal["", Encoding] = setting(
+        "", "How the prediction's values are encoded. Required, since an image does not say."
     )
 
 
@@ -69,8 +66,7 @@ class EvaluatorNode(AlbedoNode):
             for stale in (ALBEDO, STATUS):
                 parts.pop(stale, None)
         parts[topic] = image
-        if len(self._truths) > MAX_STAMPS:
-            del self._truths[next(iter(self._truths))]
+        keep_newest(self._truths, MAX_STAMPS)
         self._start_ready()
 
     def _follow_method(self) -> None:
@@ -88,8 +84,7 @@ class EvaluatorNode(AlbedoNode):
         if self._heard_once.pop(identity, is_latched) != is_latched:
             return
         self._heard_once[identity] = is_latched
-        if len(self._heard_once) > MAX_STAMPS:
-            del self._heard_once[next(iter(self._heard_once))]
+        keep_newest(self._heard_once, MAX_STAMPS)
         self._predictions = [*self._predictions, image][-MAX_STAMPS:]
         self._start_ready()
 

@@ -28,7 +28,6 @@ from hsi_lidar_albedo.timing.pairing import Pairing
 from hsi_lidar_albedo.workflow.recording import delivery_inputs, fuse_kept
 
 MAX_CUBES = 8  # in memory at once; the SPECIM node sends only one
-SHOWN_FIGURES = ("laser_band_snr", "alignment", "drift_", "exposure_covered", "measured_percent")
 
 
 @dataclass
@@ -70,7 +69,7 @@ class FusionNode(AlbedoNode):
             "history_mb": round(history.size_bytes / 2**20) if history else 0,
             "wait_s": self._lidar.pairing.wait_s,
             "clock_jumps": history.jumps if history else 0,
-            **{key: value for key, value in self._figures.items() if key.startswith(SHOWN_FIGURES)},
+            **self._figures,
         }
         state = "working" if self.busy else "ready"
         if waiting := [d.cube.name for d in self._deliveries.values() if not d.started]:

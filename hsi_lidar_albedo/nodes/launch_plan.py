@@ -7,18 +7,21 @@ starts.
 
 import json
 import sys
-from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.settings import Settings
+from hsi_lidar_albedo.formats.bags.bag import Bag
+from hsi_lidar_albedo.formats.lidar.in_bag import lidar_topic
+from hsi_lidar_albedo.formats.lidar.pcap import check_pcap
+from hsi_lidar_albedo.formats.messages.cube import CUBE_TYPE
+from hsi_lidar_albedo.formats.messages.lidar import SCAN_TYPE, VELODYNE_MODELS
+from hsi_lidar_albedo.formats.rig_file import read_rig
+from hsi_lidar_albedo.method.lidar_profile import LidarProfile
+from hsi_lidar_albedo.nodes.harness.demo import stage_rig
+from hsi_lidar_albedo.settings import Settings, described
+from hsi_lidar_albedo.simulation.options import SimulationSettings
 from hsi_lidar_albedo.timing.pairing import Pairing
-
-if TYPE_CHECKING:
-    from hsi_lidar_albedo.formats.bags.bag import Bag
-    from hsi_lidar_albedo.method.lidar_profile import LidarProfile
 
 Arguments = dict[str, str]  # the launch arguments, with absolute paths
 Plan = dict[str, Any]
@@ -26,13 +29,10 @@ DECLARATIONS = (Settings, Pairing)
 
 
 def describe_settings(_: Arguments) -> Plan:
-    return {f.name: f.metadata["description"] for kind in DECLARATIONS for f in fields(kind)}
+    return {name: schema["description"] for name, schema in described(*DECLARATIONS).items()}
 
 
 def plan_rig(arguments: Arguments) -> Plan:
-    from hsi_lidar_albedo.formats.lidar.pcap import check_pcap
-    from hsi_lidar_albedo.formats.messages.lidar import SCAN_TYPE, VELODYNE_MODELS
-
     plan, profile = _plan_measuring(arguments)
     if (record := arguments["record"]) and Path(record).exists():
         raise InputError(f"record:={record} exists, and is never overwritten: name a new folder")
@@ -55,11 +55,6 @@ def plan_rig(arguments: Arguments) -> Plan:
 
 def plan_replay(arguments: Arguments) -> Plan:
     """`played` maps a recorded topic to the nodes'. Recorded outcomes would pass for new ones."""
-    from hsi_lidar_albedo.formats.bags.bag import Bag
-    from hsi_lidar_albedo.formats.lidar.in_bag import lidar_topic
-    from hsi_lidar_albedo.formats.messages.cube import CUBE_TYPE
-    from hsi_lidar_albedo.formats.messages.lidar import SCAN_TYPE
-
     plan, profile = _plan_measuring(arguments)
     recorded = {}
     with Bag(arguments["bag"]) as bag:
@@ -82,36 +77,30 @@ def plan_replay(arguments: Arguments) -> Plan:
     return plan | {"played": played, "recorded_settings": recorded}
 
 
-def _recorded_settings(bag: "Bag", topic: str) -> Plan:
+def _recorded_settings(bag: Bag, topic: str) -> Plan:
     """Those that the live run ended with, where they are not the defaults."""
     if topic not in bag.topics_of("std_msgs/msg/String"):
         return {}
     *_, last = bag.messages([topic])
     stored = json.loads(last.message.data)
-    defaults = {f.name: f.default for kind in DECLARATIONS for f in fields(kind)}
+    defaults = {name: schema["default"] for name, schema in described(*DECLARATIONS).items()}
     return {name: value for name, value in stored.items() if value != defaults.get(name, value)}
 
 
 def plan_demo(arguments: Arguments) -> Plan:
     """Simulates the rig into the folder `stage`."""
-    from hsi_lidar_albedo.nodes.harness.demo import stage_rig
-
-    size = _typed("size", int, arguments["size"])
+    size = SimulationSettings(size=arguments["size"]).size  # type: ignore[arg-type]
     staged = stage_rig(Path(arguments["stage"]), Path(arguments["results"]), size)
     plan, _ = _plan_measuring(arguments | {"rig": staged["fusion"]["rig"]})
     return plan | staged | {"fusion": staged["fusion"] | plan["fusion"]}
 
 
-def _plan_measuring(arguments: Arguments) -> tuple[Plan, "LidarProfile"]:
+def _plan_measuring(arguments: Arguments) -> tuple[Plan, LidarProfile]:
     """The fusion node's parameters with the camera's pose, and the rig's LiDAR."""
-    from hsi_lidar_albedo.formats.rig_file import read_rig
-
     fusion: Plan = {name: arguments[name] for name in ("rig", "extrinsics", "camera_frame")}
     for kind in DECLARATIONS:
-        given = [f for f in fields(kind) if arguments[f.name]]
-        typed = {f.name: _typed(f.name, type(f.default), arguments[f.name]) for f in given}
-        kind(**typed)
-        fusion |= typed
+        given: Plan = {name: arguments[name] for name in described(kind) if arguments[name]}
+        fusion |= {name: getattr(kind(**given), name) for name in given}
     for name in ("config", "velodyne_config"):
         if name in arguments and not Path(arguments[name]).is_file():
             raise InputError(f"{name}:={arguments[name]} is not a file")
@@ -119,14 +108,6 @@ def _plan_measuring(arguments: Arguments) -> tuple[Plan, "LidarProfile"]:
     pose = rig.camera_from_lidar.inverse()
     plan = {"fusion": fusion, "lidar_from_camera": [*pose.translation, *pose.rotation_xyzw]}
     return plan, rig.lidar
-
-
-def _typed(name: str, kind: Callable[[str], Any], text: str) -> Any:
-    try:
-        return kind(text)
-    except ValueError:
-        wanted = "a whole number" if kind is int else "a number"
-        raise InputError(f"{name}:={text} is not {wanted}") from None
 
 
 PLANS = {"settings": describe_settings, "rig": plan_rig, "replay": plan_replay, "demo": plan_demo}

@@ -1,7 +1,7 @@
 """The LiDAR node: plays any source that the command line reads, as a driver would."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import PointCloud2
@@ -13,21 +13,22 @@ from hsi_lidar_albedo.method.sweep import Sweep
 from hsi_lidar_albedo.nodes.parts.base import OK, AlbedoNode, Status, required_path
 from hsi_lidar_albedo.nodes.parts.messages import sweep_message
 from hsi_lidar_albedo.nodes.parts.parameters import Parameters
-from hsi_lidar_albedo.settings import setting
+from hsi_lidar_albedo.settings import declared, setting
 from hsi_lidar_albedo.timing.pairing import SECOND_NS
+from hsi_lidar_albedo.validation import Number, Text
 
 USUAL_PERIOD_NS = SECOND_NS // 10
 
 
-@dataclass(frozen=True)
+@declared
 class LidarSettings:
-    source: str = setting("", "A bag, a pcap file, or point cloud files. Required.")
-    source_topic: str = setting("", "The topic to play, from a bag that has several.")
-    rig: str = setting("", "A rig file, for a LiDAR whose model or field the source leaves open.")
-    rate: float = setting(1.0, "Speed of playing; 1 is as recorded.", limits=(0.001, 1000.0))
+    source: Text = setting("", "A bag, a pcap file, or point cloud files. Required.")
+    source_topic: Text = setting("", "The topic to play, from a bag that has several.")
+    rig: Text = setting("", "A rig file, for a LiDAR whose model or field the source leaves open.")
+    rate: Number = setting(1.0, "Speed of playing; 1 is as recorded.", (0.001, 1000.0))
     loop: bool = setting(False, "Start again at the end.")
     restamp: bool = setting(False, "Stamp sweeps with this node's clock, not the recorded time.")
-    frame_id: str = setting("velodyne", "The frame of sweeps whose source names none.")
+    frame_id: Text = setting("velodyne", "The frame of sweeps whose source names none.")
 
 
 class LidarNode(AlbedoNode):

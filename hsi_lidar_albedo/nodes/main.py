@@ -9,14 +9,7 @@ from typing import NoReturn
 
 from hsi_lidar_albedo.errors import InputError
 
-NODES = {
-    "lidar": "LidarNode",
-    "specim": "SpecimNode",
-    "fusion": "FusionNode",
-    "densifier": "DensifierNode",
-    "evaluator": "EvaluatorNode",
-    "screen": "ScreenNode",
-}
+NODES = ("lidar", "specim", "fusion", "densifier", "evaluator", "screen")
 
 
 def main(name: str) -> NoReturn:
@@ -33,7 +26,9 @@ def main(name: str) -> NoReturn:
 
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        node = getattr(import_module(f"hsi_lidar_albedo.nodes.{name}"), NODES[name])()
+        node = getattr(
+            import_module(f"hsi_lidar_albedo.nodes.{name}"), f"{name.capitalize()}Node"
+        )()
         refuse_misspelt(node)
     except (InputError, OSError) as error:
         rclpy.shutdown()

@@ -26,6 +26,7 @@ from hsi_lidar_albedo.nodes.parts.base import (
 from hsi_lidar_albedo.nodes.parts.layers import OnDemand
 from hsi_lidar_albedo.nodes.parts.messages import image_message, image_pixels
 from hsi_lidar_albedo.report import screen_pictures as pictures
+from hsi_lidar_albedo.report.headline import headline_text
 from hsi_lidar_albedo.report.screen_pictures import BAD, DOUBTFUL, FAINT, GOOD, PLAIN, Colour
 
 SILENCE_S = 5.0  # a node reports every second
@@ -97,8 +98,9 @@ class ScreenNode(AlbedoNode):
         else:
             yield f"Saved {outcome.name} in {outcome.detail}", GOOD
             if metrics and metrics.result_folder == outcome.detail:
-                yield _headline(metrics), PLAIN
-                yield from _warnings({figure.key: figure.value for figure in metrics.figures})
+                figures = {figure.key: figure.value for figure in metrics.figures}
+                yield headline_text(figures) + ".", PLAIN
+                yield from _warnings(figures)
 
     def _of_the_nodes(self) -> Iterator[Paragraph]:
         for node, title in NODES.items():
@@ -119,13 +121,6 @@ class ScreenNode(AlbedoNode):
 
 def _show(panel: OnDemand, picture: Callable[[Array], Array], image: Any) -> None:
     panel.offer(lambda: image_message(picture(image_pixels(image)), image.header))
-
-
-def _headline(metrics: Any) -> str:
-    text = f"{metrics.trusted_percent:.0f} % trusted, {metrics.measured_percent:.0f} % measured."
-    if not math.isnan(metrics.chart_ciede2000):
-        text += f" The chart's error is {metrics.chart_ciede2000:.2f} CIEDE2000."
-    return text
 
 
 def _warnings(figures: dict[str, str]) -> Iterator[Paragraph]:

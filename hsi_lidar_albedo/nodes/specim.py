@@ -7,7 +7,7 @@ finds it, and only one cube is in memory.
 import hashlib
 import zlib
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from rclpy.duration import Duration
@@ -33,17 +33,18 @@ from hsi_lidar_albedo.nodes.parts.messages import time_message
 from hsi_lidar_albedo.nodes.parts.own_messages import cube_message
 from hsi_lidar_albedo.nodes.parts.parameters import Parameters
 from hsi_lidar_albedo.nodes.parts.watch import FolderWatch, examine, signature_of
-from hsi_lidar_albedo.settings import setting
+from hsi_lidar_albedo.settings import declared, setting
 from hsi_lidar_albedo.srv import ProcessCapture
+from hsi_lidar_albedo.validation import Number, Text
 
 
-@dataclass(frozen=True)
+@declared
 class SpecimSettings:
-    captures: str = setting("", "The folder to watch, with one folder for each capture. Required.")
-    rig: str = setting("", "The rig file, for the CameraInfo. Required.")
-    camera_frame: str = setting("specim_optical", "The camera's optical frame.")
-    settle_s: float = setting(
-        0.5, "How long a capture's files must rest before it is read.", limits=(0.0, 3600.0)
+    captures: Text = setting("", "The folder to watch, with one folder for each capture. Required.")
+    rig: Text = setting("", "The rig file, for the CameraInfo. Required.")
+    camera_frame: Text = setting("specim_optical", "The camera's optical frame.")
+    settle_s: Number = setting(
+        0.5, "How long a capture's files must rest before it is read.", (0.0, 3600.0)
     )
     with_white: bool = setting(
         True, "Send the capture's white reference. Turn it off when white_regions replaces it."
@@ -51,7 +52,7 @@ class SpecimSettings:
     await_outcome: bool = setting(
         True, "Send the next capture only when the last is done. Turn it off to record only."
     )
-    ledger_folder: str = setting(
+    ledger_folder: Text = setting(
         "~/.ros/hsi_lidar_albedo", "Where the list of captures already sent is kept."
     )
 

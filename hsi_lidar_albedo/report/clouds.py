@@ -3,6 +3,7 @@
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.groups import mean_by
 from hsi_lidar_albedo.method.colour import srgb_bytes
 from hsi_lidar_albedo.method.result import Result, trusted
 from hsi_lidar_albedo.method.rig import Camera, Rig
@@ -35,8 +36,8 @@ def aiming_cloud(sweep: Sweep, rig: Rig) -> tuple[Array, Array]:
 
 
 def _in_dense_rings(elevation: Array, ring: Array) -> Array:
-    _, ring, returns = np.unique(ring, return_inverse=True, return_counts=True)
-    of_ring = np.bincount(ring, elevation) / returns
+    ring = np.unique(ring, return_inverse=True)[1]
+    of_ring = mean_by(ring, elevation)
     order = np.argsort(of_ring)
     gaps = np.diff(of_ring[order])
     close = gaps <= DENSE_GAP * (np.median(gaps) if len(gaps) else 0)

@@ -1,86 +1,85 @@
-"""The frame and the parts that every page shares. A plain `str` is always shown as text."""
+"""Filling the templates. A page needs no other file and no network, and text stays text in it."""
 
-from collections.abc import Iterable, Mapping
-from html import escape
-from importlib.resources import files
+import json
+from base64 import b64encode
+from collections.abc import Sequence
+from io import BytesIO
 
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
+
+from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.method.colour import srgb_bytes
+from hsi_lidar_albedo.method.result import STATUS_NAMES
+from hsi_lidar_albedo.report import pictures
+from hsi_lidar_albedo.report.headline import headline
 from hsi_lidar_albedo.version import VERSION
 
-VOID_ELEMENTS = {"img", "input", "meta"}
+MAX_SIDE_PX = 640  # a larger image shows every n-th pixel, which bounds the size of a page
 
 
-class Html(str):
-    """Markup that `tag` has made, and so will not escape again."""
+def page(template: str, /, **values: object) -> str:
+    text = _templates.get_template(template).render(values)
+    return text.encode(errors="replace").decode()  # a file's name need not be UTF-8
 
 
-def tag(element: str, /, *children: str, **attributes: str | float) -> Html:
-    """An element. In attribute names, `data_x` becomes `data-x` and `class_` becomes `class`."""
-    opening = element + "".join(
-        f' {name.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
-        for name, value in attributes.items()
-    )
-    if element in VOID_ELEMENTS:
-        return Html(f"<{opening}>")
-    inner = "".join(child if isinstance(child, Html) else _text(child) for child in children)
-    return Html(f"<{opening}>{inner}</{element}>")
+def source(linear_rgb: Array) -> str:
+    """What an <img> needs to carry its own pixels."""
+    return _embedded(srgb_bytes(_thinned(linear_rgb)), "jpeg")
 
 
-def page(title: str, *body: str) -> str:
-    """A whole document that needs no other file and no network."""
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", title),
-        tag("style", _asset("page.css")),
-    )
-    content = tag(
-        "body",
-        tag("h1", title),
-        *body,
-        tag("footer", f"hsi_lidar_albedo {VERSION}"),
-        tag("div", id="readout", hidden=""),
-        tag("script", _asset("page.js")),
-    )
-    return "<!doctype html>\n" + tag("html", head, content, lang="en")
+def ramp_source(values: Array, limit: float) -> str:
+    return _embedded(pictures.ramp_picture(_thinned(values), limit), "jpeg")
 
 
-def section(heading: str, *body: str) -> Html:
-    return tag("section", tag("h2", heading), *body)
+def _embedded(rgb8: Array, kind: str) -> str:
+    Image.fromarray(rgb8).save(file := BytesIO(), kind, quality=92, subsampling=0, compress_level=1)
+    return f"data:image/{kind};base64,{b64encode(file.getvalue()).decode()}"
 
 
-def gallery(*figures: str) -> Html:
-    return tag("div", *figures, class_="gallery")
+def _packed(values: Array) -> str:
+    """For page.js: half floats, or bytes that index a list of names."""
+    with np.errstate(over="ignore"):
+        stored = _thinned(values).astype("<f2" if values.dtype.kind == "f" else "u1")
+    return b64encode(stored.tobytes()).decode()
 
 
-def note(text: str, warning: bool = False) -> Html:
-    return tag("p", text, class_="warning" if warning else "note")
+def _grid(values: Array, names: Sequence[str] | None) -> dict[str, object]:
+    shown = _thinned(values)
+    grid = f"{shown.shape[0]} {shown.shape[1]} {_step(values)}"
+    listed = names and json.dumps(names)
+    return {"data-grid": grid, "data-channels": shown[0, 0].size, "data-names": listed}
 
 
-def headline(values: Mapping[str, str]) -> Html:
-    """A row of large figures, by their captions."""
-    cards = (tag("div", tag("b", value), caption) for caption, value in values.items())
-    return tag("div", *cards, class_="headline")
+def _thinned(image: Array) -> Array:
+    return image[:: _step(image), :: _step(image)]
 
 
-def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Html:
-    head = tag("thead", tag("tr", *(tag("th", name) for name in header)))
-    lines = (tag("tr", *(tag("td", _cell(value)) for value in row)) for row in rows)
-    return tag("div", tag("table", head, tag("tbody", *lines)), class_="scroll")
+def _step(image: Array) -> int:
+    return -(-max(int(side) for side in image.shape[:2]) // MAX_SIDE_PX)
 
 
-def _text(text: str) -> str:
-    """A file's name may hold bytes that are not UTF-8, which could not be written."""
-    return escape(text.encode("utf-8", "replace").decode())
+def _cell(value: object) -> object:
+    if isinstance(value, float) and abs(value) < 1e4:
+        return f"{value:.4g}"
+    return "\N{EN DASH}" if value is None else value
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if value is None:
-        return "\N{EN DASH}"
-    return f"{value:.4g}" if isinstance(value, float) and abs(value) < 1e4 else str(value)
-
-
-def _asset(name: str) -> Html:
-    return Html(files("hsi_lidar_albedo.report").joinpath(name).read_text(encoding="utf-8"))
+_templates = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+)
+_templates.globals |= {"VERSION": VERSION, "STATUS_NAMES": STATUS_NAMES, "RAMP": pictures.RAMP}
+_templates.globals["UNCERTAINTY_LIMIT"] = pictures.UNCERTAINTY_LIMIT
+_templates.globals["ERROR_LIMIT"] = pictures.ERROR_LIMIT
+_templates.filters |= {
+    "cell": _cell,
+    "css": lambda rgb8: "#" + bytes(map(int, rgb8)).hex(),
+    "grid": _grid,
+    "headline": headline,
+    "packed": _packed,
+    "ramp_source": ramp_source,
+    "source": source,
+    "status_key": pictures.status_key,
+    "status_source": lambda status: _embedded(pictures.status_picture(_thinned(status)), "png"),
+}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.result import Status
+from hsi_lidar_albedo.method.result import STATUS_NAMES, Status
 
 STATUS_COLOURS = {  # Okabe and Ito's hues, which colour-blind readers can tell apart
     Status.MEASURED: (255, 255, 255),
@@ -25,6 +25,12 @@ ERROR_LIMIT = 30.0
 def status_picture(status: Array) -> Array:
     palette = np.array([STATUS_COLOURS[kind] for kind in Status], np.uint8)
     return np.take(palette, status, axis=0)
+
+
+def status_key(status: Array) -> list[tuple[str, tuple[int, int, int], float]]:
+    """Each status's name, colour, and share of the pixels."""
+    shares = np.bincount(status.ravel(), minlength=len(Status)) / status.size
+    return [(STATUS_NAMES[kind], STATUS_COLOURS[kind], float(shares[kind])) for kind in Status]
 
 
 def uncertainty_picture(bound_ciede2000: Array) -> Array:

@@ -1,6 +1,7 @@
 """rgb8 pictures with words in them, for a viewer that shows only images."""
 
-from collections.abc import Iterable, Iterator
+import textwrap
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -8,10 +9,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.result import Status
 from hsi_lidar_albedo.report.pictures import (
-    STATUS_COLOURS,
     UNCERTAINTY_LIMIT,
+    status_key,
     status_picture,
     uncertainty_picture,
 )
@@ -50,14 +50,11 @@ def placeholder(text: str) -> Array:
 
 def status_with_legend(status: Array) -> Array:
     picture, draw, left_px = _beside_legend(status_picture(status))
-    shares = np.bincount(status.ravel(), minlength=len(Status)) / status.size
-    for kind in Status:
-        top_px = 14 + 55 * kind
-        draw.rectangle((left_px, top_px, left_px + 36, top_px + 36), STATUS_COLOURS[kind], FAINT)
-        name = kind.name.lower().replace("_", " ").replace("retroreflective", "retroreflector")
-        colour, font = PLAIN if shares[kind] else FAINT, _font(LEGEND_TEXT_PX)
+    for row, (name, rgb8, share) in enumerate(status_key(status)):
+        top_px, colour, font = 14 + 55 * row, PLAIN if share else FAINT, _font(LEGEND_TEXT_PX)
+        draw.rectangle((left_px, top_px, left_px + 36, top_px + 36), rgb8, FAINT)
         draw.text((left_px + 48, top_px + 18), name, colour, font, "lm")
-        draw.text((picture.width - 12, top_px + 18), f"{shares[kind]:.0%}", colour, font, "rm")
+        draw.text((picture.width - 12, top_px + 18), f"{share:.0%}", colour, font, "rm")
     return np.asarray(picture)
 
 
@@ -81,16 +78,12 @@ def _beside_legend(rgb8: Array) -> tuple[Image.Image, ImageDraw.ImageDraw, int]:
     return picture, ImageDraw.Draw(picture), width_px + 20
 
 
-def _wrapped(text: str, font: Any, width_px: int) -> Iterator[str]:
-    """At spaces, or anywhere in a word as long as a path."""
-    line = ""
-    for letter in " ".join(text.split()):
-        if font.getlength(line + letter) > width_px:
-            head, space, rest = line.rpartition(" ")
-            yield head if space else line
-            line = rest if space else ""
-        line = (line + letter).lstrip()
-    yield line
+def _wrapped(text: str, font: Any, width_px: int) -> list[str]:
+    """With as many letters to a line as fit."""
+    tries = (
+        textwrap.wrap(text, letters) for letters in range(width_px * 5 // 2 // font.size, 0, -2)
+    )
+    return next(lines for lines in tries if all(font.getlength(x) <= width_px for x in lines))
 
 
 @cache

@@ -3,9 +3,11 @@
 import csv
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from io import StringIO
 from typing import Any
+
+from tabulate import tabulate
 
 from hsi_lidar_albedo.evaluation.metrics import METRICS
 
@@ -25,6 +27,12 @@ LATEX_LETTERS = {
     '"': r"\texttt{\char34}",
     PLUS_MINUS: r"$\pm$",
 }
+_LATEX = str.maketrans(LATEX_LETTERS)  # tabulate's own escapes leave out half of these
+STYLES: dict[str, tuple[Callable[[str], str], str]] = {
+    "text": (str, "plain"),
+    "markdown": (lambda cell: re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", cell), "pipe"),
+    "latex": (lambda cell: re.sub("-(?=-)", "-{}", cell.translate(_LATEX)), "latex_raw"),
+}
 
 
 def format_table(rows: Rows, form: str = "text", columns: Sequence[str] = ()) -> str:
@@ -36,10 +44,11 @@ def format_table(rows: Rows, form: str = "text", columns: Sequence[str] = ()) ->
     if form == "csv":
         return _csv(rows)
     header, cells = display_cells(rows, columns)
-    numeric = [
-        not any(isinstance(row.get(c), str | list) for row in rows) for c in _shown(rows, columns)
-    ]
-    return {"text": _text, "markdown": _markdown, "latex": _latex}[form]([header, *cells], numeric)
+    escape, style = STYLES[form]
+    words = [any(isinstance(r.get(c), str | list) for r in rows) for c in _shown(rows, columns)]
+    header, *cells = ([*map(escape, line)] for line in [header, *cells])
+    aligned = ["left" if is_text else "right" for is_text in words]
+    return tabulate(cells, header, style, disable_numparse=True, colalign=aligned) + "\n"
 
 
 def display_cells(rows: Rows, columns: Sequence[str] = ()) -> tuple[list[str], list[list[str]]]:
@@ -90,29 +99,3 @@ def _csv_cell(value: object) -> object:
     if not isinstance(value, str | list):
         return value
     return re.sub(r"^(?=\s*[=+\-@])", "'", printable(_joined(value)))
-
-
-def _padded(lines: list[list[str]], numeric: list[bool]) -> list[list[str]]:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    layout = [
-        f"{'>' if right else '<'}{width}" for right, width in zip(numeric, widths, strict=True)
-    ]
-    return [[format(cell, spec) for cell, spec in zip(line, layout, strict=True)] for line in lines]
-
-
-def _text(lines: list[list[str]], numeric: list[bool]) -> str:
-    return "".join("  ".join(line).rstrip() + "\n" for line in _padded(lines, numeric))
-
-
-def _markdown(lines: list[list[str]], numeric: list[bool]) -> str:
-    header, *body = ([re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", c) for c in line] for line in lines)
-    rule = ["--:" if right else ":--" for right in numeric]
-    return "".join(f"| {' | '.join(line)} |\n" for line in _padded([header, rule, *body], numeric))
-
-
-def _latex(lines: list[list[str]], numeric: list[bool]) -> str:
-    letters = str.maketrans(LATEX_LETTERS)
-    escaped = [[re.sub("-(?=-)", "-{}", c.translate(letters)) for c in line] for line in lines]
-    header, *body = (" & ".join(line) + r" \\" for line in _padded(escaped, numeric))
-    start = r"\begin{tabular}{" + "".join("r" if right else "l" for right in numeric) + "}"
-    return "\n".join([start, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""])

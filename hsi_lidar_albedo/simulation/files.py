@@ -4,8 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.atomic import require_free, whole_folder
+from hsi_lidar_albedo.formats.atomic import require_only_own, whole_folder
 from hsi_lidar_albedo.formats.rig_file import write_rig
 from hsi_lidar_albedo.progress import Track, untracked
 from hsi_lidar_albedo.simulation.render import Simulated
@@ -29,9 +28,5 @@ def write_simulated(
 
 def require_room(folder: Path, replace: bool) -> None:
     """Only an earlier simulation may be replaced, and only if nothing has been added to it."""
-    held = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
-    if held and held != {CAPTURE, LIDAR, RIG, TRUTH}:
-        raise InputError(
-            f"{folder} is not just a simulation, so it is never replaced: choose another name"
-        )
-    require_free(folder, replace)
+    held, own = {path.name for path in folder.glob("*")}, {CAPTURE, LIDAR, RIG, TRUTH}
+    require_only_own(folder, sorted(held - own if held >= own else held), replace)

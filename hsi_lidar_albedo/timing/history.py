@@ -11,7 +11,14 @@ from itertools import combinations
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.sweep import Sweep
-from hsi_lidar_albedo.timing.pairing import SECOND_NS, Interval, Pairing, exposure_ns, no_match
+from hsi_lidar_albedo.timing.pairing import (
+    SECOND_NS,
+    Interval,
+    Pairing,
+    exposure_ns,
+    no_match,
+    overlap_ns,
+)
 
 Identity = tuple[int, int]  # a sweep's stamp, and a checksum of its points
 RESTORED = 0  # the stretch that an earlier run left behind
@@ -187,7 +194,7 @@ def _require_one_scene(cube: Cube, during: list[Kept]) -> None:
     for kept in during:
         stretches.setdefault(kept.stretch, set()).add(kept.stamp_ns)
     for one, other in combinations(stretches.values(), 2):
-        if one & other or min(max(one), max(other)) - max(min(one), min(other)) > SECOND_NS:
+        if one & other or overlap_ns((min(one), max(one)), (min(other), max(other))) > SECOND_NS:
             raise InputError(
                 f"the LiDAR's clock jumped back, and two different runs of sweeps carry the "
                 f"stamps of {cube.name}'s exposure: take the capture again"

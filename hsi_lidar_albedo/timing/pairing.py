@@ -1,53 +1,54 @@
-"""Which sweeps belong to a cube: those of its exposure, by the LiDAR's clock.
-
-It imports only the standard library, so that `--help` stays quick.
-"""
-
-from __future__ import annotations
+"""Which sweeps belong to a cube: those of its exposure, by the LiDAR's clock."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
+from typing import Literal
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.settings import check_settings, setting
-
-if TYPE_CHECKING:
-    from hsi_lidar_albedo.method.cube import Cube
-    from hsi_lidar_albedo.method.sweep import Sweep
+from hsi_lidar_albedo.method.cube import Cube
+from hsi_lidar_albedo.method.sweep import Sweep
+from hsi_lidar_albedo.settings import declared, setting
+from hsi_lidar_albedo.validation import Number, Whole
 
 SECOND_NS = 1_000_000_000
 Interval = tuple[int, int]  # first and last nanosecond, since 1970
+CLOCK_OFFSET_S = setting(0.0, "Added to the camera's clock to give the LiDAR's.", (-4e9, 4e9))
 
 
-@dataclass(frozen=True)
+@declared
 class Pairing:
     """How cubes find their sweeps."""
 
-    pairing: str = setting(
+    pairing: Literal["live", "afterwards", "static"] = setting(
         "live",
         "'live': each cube arrives after its exposure. 'afterwards': captures were copied off "
         "the card, and wait for a LiDAR recording to reach them. 'static': nothing has moved "
         "since the capture, so stamps are ignored.",
-        choices=("live", "afterwards", "static"),
     )
-    clock_offset_s: float = setting(
-        0.0, "Added to the camera's clock to give the LiDAR's.", limits=(-4e9, 4e9)
+    clock_offset_s: Number = CLOCK_OFFSET_S
+    static_sweeps: Whole = setting(50, "Sweeps used by 'static' pairing.", (1, 10_000))
+    wait_s: Number = setting(
+        5.0, "How long a cube waits for sweeps that are overdue.", (0.1, 3600.0)
     )
-    static_sweeps: int = setting(50, "Sweeps used by 'static' pairing.", limits=(1, 10_000))
-    wait_s: float = setting(
-        5.0, "How long a cube waits for sweeps that are overdue.", limits=(0.1, 3600.0)
+    history_sweeps: Whole = setting(
+        6000, "The most sweeps kept for cubes yet to arrive.", (1, 1_000_000)
     )
-    history_sweeps: int = setting(
-        6000, "The most sweeps kept for cubes yet to arrive.", limits=(1, 1_000_000)
-    )
-    history_mb: int = setting(
-        4096, "The most disk space that those sweeps may take.", limits=(1, 1_000_000)
+    history_mb: Whole = setting(
+        4096, "The most disk space that those sweeps may take.", (1, 1_000_000)
     )
 
-    def __post_init__(self) -> None:
-        check_settings(self)
+    def on_lidar_clock(self, by_camera_ns: Interval) -> Interval:
+        offset_ns = round(self.clock_offset_s * SECOND_NS)
+        return by_camera_ns[0] + offset_ns, by_camera_ns[1] + offset_ns
+
+    def would_match(self, later_ns: int) -> str:
+        """The advice that moves an exposure by so much."""
+        return f"clock_offset_s = {self.clock_offset_s + later_ns / SECOND_NS:.1f} would match"
+
+
+def overlap_ns(first: Interval, second: Interval) -> int:
+    """Negative for intervals that lie apart."""
+    return min(first[1], second[1]) - max(first[0], second[0])
 
 
 def exposure_ns(cube: Cube, pairing: Pairing) -> Interval:
@@ -57,15 +58,11 @@ def exposure_ns(cube: Cube, pairing: Pairing) -> Interval:
             f"{cube.name} has no time of day that can be read, so no sweeps can be matched with "
             "it: if the scene has not changed since the capture, set pairing to 'static'"
         )
-    offset_ns = round(pairing.clock_offset_s * SECOND_NS)
-    return cube.start_ns + offset_ns, cube.end_ns + offset_ns
+    return pairing.on_lidar_clock((cube.start_ns, cube.end_ns))
 
 
 def sweeps_during(cube: Cube, sweeps: Iterable[Sweep], pairing: Pairing) -> Iterator[Sweep]:
     """Stream the cube's sweeps out of a recording, and refuse a recording that has none."""
-    if pairing.pairing == "static":
-        yield from sweeps
-        return
     start_ns, end_ns = exposure_ns(cube, pairing)
     missed_ns, found = [], False
     for sweep in sweeps:
@@ -96,7 +93,7 @@ def no_match(
     gap = ", with a gap at that time" if held_ns[0] < start_ns < held_ns[1] else ""
     return InputError(
         f"{text}: the sweeps run {_span_text(held_ns)}{gap}. If the exposure {moment}, "
-        f"clock_offset_s = {pairing.clock_offset_s + shift_ns / SECOND_NS:.1f} would match"
+        + pairing.would_match(shift_ns)
     )
 
 

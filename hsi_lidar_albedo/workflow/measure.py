@@ -9,6 +9,8 @@ from zlib import crc32
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.chart.check import with_chart_figures
+from hsi_lidar_albedo.chart.layout import parse_corners
 from hsi_lidar_albedo.formats.atomic import require_apart
 from hsi_lidar_albedo.formats.capture import read_cube
 from hsi_lidar_albedo.formats.capture.envi import write_envi
@@ -22,6 +24,7 @@ from hsi_lidar_albedo.method.pipeline import densify, fuse
 from hsi_lidar_albedo.method.result import Fusion, Result
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
+from hsi_lidar_albedo.method.spectra import reflectance_spectra
 from hsi_lidar_albedo.progress import Track, untracked
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.workflow.scan_for_cube import scan_for_cube
@@ -38,25 +41,14 @@ def measure(
     lidar_settings: LidarSettings | None = None,
 ) -> Result:
     """What `hsi-albedo compute` measures. It writes nothing: `write_result` saves it."""
-    job = Job(
-        Path(capture),
-        Path(lidar),
-        rig if isinstance(rig, Rig) else read_rig(rig),
-        settings or Settings(),
-        capture_settings or CaptureSettings(),
-        lidar_settings or LidarSettings(),
-    )
+    readers = capture_settings or CaptureSettings(), lidar_settings or LidarSettings()
+    job = Job(Path(capture), Path(lidar), read_rig(rig), settings or Settings(), *readers)
     return complete(*job.fuse())
 
 
 def complete(cube: Cube, fusion: Fusion, inputs: Mapping[str, str]) -> Result:
     """Densify, score the chart if there is one, and record where the data came from."""
-    result = replace(densify(cube, fusion), inputs=dict(inputs))
-    if not result.settings.chart:
-        return result
-    from hsi_lidar_albedo.chart.check import with_chart_figures
-
-    return with_chart_figures(result, cube, fusion)
+    return with_chart_figures(replace(densify(cube, fusion), inputs=dict(inputs)), cube, fusion)
 
 
 @dataclass(frozen=True)
@@ -76,8 +68,6 @@ class Job:
 
     def read(self, track: Track = untracked) -> tuple[Cube, Scan, dict[str, str]]:
         if self.settings.chart.strip().lower() not in ("", "auto"):
-            from hsi_lidar_albedo.chart.layout import parse_corners
-
             parse_corners(self.settings.chart)  # a typing error shows before the work
         with_white = not self.settings.white_regions
         cube = read_cube(self.capture, self.capture_settings, with_white=with_white)
@@ -117,8 +107,6 @@ class Job:
 
 
 def _spectra_blocks(cube: Cube, fusion: Fusion, result: Result, track: Track) -> Iterator[Array]:
-    from hsi_lidar_albedo.method.spectra import reflectance_spectra
-
     rows, columns, bands = cube.shape
     step = max(1, SPECTRA_BLOCK_VALUES // (columns * bands))
     starts = range(0, rows, step)

@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bags.bag import Bag
-from hsi_lidar_albedo.formats.input_settings import LidarSettings
+from hsi_lidar_albedo.formats.atomic import require_apart
+from hsi_lidar_albedo.formats.bags.bag import Bag, bag_files
+from hsi_lidar_albedo.formats.input_settings import CaptureSettings, LidarSettings
 from hsi_lidar_albedo.formats.lidar.in_bag import lidar_topic
 from hsi_lidar_albedo.formats.lidar.spool import SweepSpool
 from hsi_lidar_albedo.formats.messages.cube import (
@@ -21,21 +22,46 @@ from hsi_lidar_albedo.formats.messages.cube import (
     result_names,
 )
 from hsi_lidar_albedo.formats.messages.lidar import SweepReader
+from hsi_lidar_albedo.formats.result_folder import write_result
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.pipeline import fuse
 from hsi_lidar_albedo.method.result import Fusion, Result
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import accumulate, crop_to_view
 from hsi_lidar_albedo.method.sweep import Sweep
+from hsi_lidar_albedo.progress import track
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.timing.history import Kept, Request, SweepHistory
 from hsi_lidar_albedo.timing.pairing import SECOND_NS, Pairing, exposure_ns
 from hsi_lidar_albedo.workflow.measure import complete
+from hsi_lidar_albedo.workflow.options import AllSettings
 from hsi_lidar_albedo.workflow.scan_for_cube import scan_for_cube
 
 Outcome = tuple[str, Result | InputError]  # under a folder name that no other cube has
 
 logger = logging.getLogger(__name__)
+
+
+def measure_bag(
+    bag: Path, rig: Rig, settings: AllSettings, out: Path | None, replace: bool
+) -> Iterator[Outcome]:
+    """`measure_recording` under the options of `compute`, saving each result inside `out`."""
+    method, capture, lidar = settings
+    if not bag_files(bag):
+        cause = "is not a bag, so it needs --lidar SOURCE" if bag.exists() else "does not exist"
+        raise InputError(f"{bag} {cause}")
+    if capture != CaptureSettings():
+        raise InputError("the capture options apply to a capture, not to a bag")
+    if out:
+        require_apart(out, [bag])
+    outcomes = measure_recording(bag, rig, method, lidar.as_pairing(), lidar.topic or None)
+    for name, outcome in track(outcomes, "cubes"):
+        try:
+            if out and isinstance(outcome, Result):
+                write_result(outcome, out / name, replace)
+        except InputError as error:
+            outcome = error
+        yield name, outcome
 
 
 def measure_recording(

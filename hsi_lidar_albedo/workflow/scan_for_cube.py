@@ -17,6 +17,7 @@ from hsi_lidar_albedo.timing.pairing import (
     Interval,
     exposure_ns,
     no_match,
+    overlap_ns,
     sweeps_during,
 )
 
@@ -52,11 +53,6 @@ def scan_for_cube(
     if source.cut_off:
         inputs["lidar_damage"] = "cut off, and read up to the break"
     return scan, {key: text for key, text in inputs.items() if text}
-
-
-def overlap_ns(first: Interval, second: Interval) -> int:
-    """Negative for intervals that lie apart."""
-    return min(first[1], second[1]) - max(first[0], second[0])
 
 
 def _choose(

@@ -27,8 +27,11 @@ def find_scenes(path: Path) -> list[Scene]:
     return [Scene(path.resolve().name, path)]
 
 
-def files_by_scene(source: str, scenes: list[Scene], suffixes: Collection[str]) -> list[Path]:
+def files_by_scene(
+    given: object, scenes: list[Scene], suffixes: Collection[str]
+) -> dict[str, Path]:
     """From one file, a path with {scene} in it, or a folder of SCENE.* or SCENE_albedo.* files."""
+    source = str(given)
     if SCENE_MARK in source:
         found = [Path(source.replace(SCENE_MARK, scene.name)) for scene in scenes]
     elif is_result(source):
@@ -40,11 +43,11 @@ def files_by_scene(source: str, scenes: list[Scene], suffixes: Collection[str]) 
     if absent := [path for path in dict.fromkeys(found) if not path.is_file()]:
         others = f", and nor do {len(absent) - 1} more" if len(absent) > 1 else ""
         raise InputError(f"{absent[0]} does not exist{others}")
-    return found
+    return {scene.name: path for scene, path in zip(scenes, found, strict=True)}
 
 
 def require_apart_from_scenes(
-    output: Path, scenes: Iterable[Scene], others: Iterable[Path] = ()
+    output: Path | str, scenes: Iterable[Scene], others: Iterable[Path] = ()
 ) -> None:
     """A user's own file may go into a result's folder, but never in the place of one of its own."""
     require_apart(output, [*(scene.folder / own for scene in scenes for own in OWN_FILES), *others])

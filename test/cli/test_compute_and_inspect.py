@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 from input_files import normalised, write_envi, write_iq
+from measured import photograph
 from simulated import small, small_folder
 
 from hsi_lidar_albedo import progress
@@ -14,7 +15,6 @@ from hsi_lidar_albedo.cli.main import main
 from hsi_lidar_albedo.formats.capture import read_cube
 from hsi_lidar_albedo.formats.images import read_exr, read_png
 from hsi_lidar_albedo.formats.result_folder import read_result
-from hsi_lidar_albedo.method.camera.bands import photograph
 from hsi_lidar_albedo.method.colour import ciede2000, lab
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.workflow.measure import measure

@@ -122,8 +122,8 @@ def test_blanking_the_worst_pixels_improves_no_score(share, gain, hole, alignmen
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ((TRUTH, TRUTH[1:]), "shape"),
-        ((TRUTH[..., 0], TRUTH[..., 0]), "shape"),
+        ((TRUTH, TRUTH[30:]), "not in proportion"),
+        ((TRUTH, np.stack([TRUTH, TRUTH])), "not one image"),
         ((TRUTH, (255 * TRUTH).astype(np.uint8)), "linear floats"),
         ((TRUTH, TRUTH * np.nan), "no finite value"),
         ((TRUTH, TRUTH, np.zeros((96, 96), bool)), "no trusted pixel"),

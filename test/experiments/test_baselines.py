@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 from hsi_lidar_albedo.evaluation.scores import score
 from hsi_lidar_albedo.experiments.bell import bell_2014
 from hsi_lidar_albedo.experiments.dense_crf import GaussianKernel, best_labels
-from hsi_lidar_albedo.experiments.nearest_fill import nearest_fill
+from hsi_lidar_albedo.experiments.densification import nearest_fill
 from hsi_lidar_albedo.experiments.retinex import colour_retinex, integrate
 
 

@@ -73,7 +73,8 @@ def test_the_page_keeps_names_as_text_and_the_published_rows_apart(out):
     assert "<td>IID-LI</td>" in published
     assert "<td>IID-LI</td>" not in ours
     assert r"net\_1\&2" in (out / "table1.tex").read_text()
-    assert len(ElementTree.parse(out / "figure5.svg").findall(".//{*}circle")) == 900
+    groups = ElementTree.parse(out / "figure5.svg").iterfind(".//{*}g")
+    assert [len(group.findall("{*}use")) for group in groups].count(300) == 3
     assert len(list(out.glob("figure6_*.png"))) == 10
 
 

@@ -134,5 +134,5 @@ def test_masks_in_any_form_agree(tmp_path):
     for index, pixels in enumerate([mask, mask.astype("u1"), drawn_on_nothing]):
         pillow(tmp_path / f"{index}.png", pixels)
         assert (read_mask(tmp_path / f"{index}.png", mask.shape) == mask).all()
-    with pytest.raises(InputError, match="must have the result's 9 x 9"):
+    with pytest.raises(InputError, match="must have the truth's 9 x 9"):
         read_mask(tmp_path / "0.png", (9, 9))

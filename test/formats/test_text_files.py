@@ -12,10 +12,10 @@ from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.input_settings import CaptureSettings
 from hsi_lidar_albedo.formats.rig_file import read_rig, write_rig
 from hsi_lidar_albedo.formats.text.tables import read_spectrum, read_table
-from hsi_lidar_albedo.formats.text.yaml_file import read_settings
 from hsi_lidar_albedo.method.lidar_profile import PROFILES
 from hsi_lidar_albedo.method.rig import Camera, Pose, Rig
 from hsi_lidar_albedo.settings import Settings
+from hsi_lidar_albedo.workflow.options import chosen_settings
 
 RIG = Rig(
     Camera(512, 512, 923.1, 920.6, 257.5, 252.9, (-0.08, 0, 0, 0, 0)),
@@ -113,11 +113,11 @@ def test_the_stored_rig_of_format_1_opens():
 
 def test_a_settings_file(tmp_path):
     text = "alpha: 1e-1\nneighbours: '5'\nchart:\nrotation: 90\nwhite_regions: 1,2,3,4\n"
-    method, capture = read_settings(saved(tmp_path, text), Settings, CaptureSettings)
-    assert Settings(**method) == Settings(alpha=0.1, neighbours=5, white_regions="1,2,3,4")
-    assert CaptureSettings(**capture) == CaptureSettings(rotation="90")
+    method, capture, _ = chosen_settings(saved(tmp_path, text), {})
+    assert method == Settings(alpha=0.1, neighbours=5, white_regions="1,2,3,4")
+    assert capture == CaptureSettings(rotation="90")
     with pytest.raises(InputError, match="did you mean 'neighbours'"):
-        read_settings(saved(tmp_path, "neighbors: 5"), Settings)
+        chosen_settings(saved(tmp_path, "neighbors: 5"), {})
 
 
 @seeded

@@ -5,12 +5,11 @@ from dataclasses import replace
 import colour
 import numpy as np
 import pytest
-from measured import error, fused, measured
+from measured import error, fused, measured, photograph
 from scipy.ndimage import binary_erosion, maximum_filter, minimum_filter
 from simulated import small, small_scene
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.camera.bands import photograph
 from hsi_lidar_albedo.method.colour import rgb_weights
 from hsi_lidar_albedo.method.lidar_profile import PROFILES
 from hsi_lidar_albedo.method.pipeline import densify, warm_up
@@ -53,7 +52,7 @@ def test_each_lidar_profile_gives_absolute_reflectance_near_and_far(model):
     scene = variations.noise_free(variations.with_lidar(small_scene("room", sweeps=1), model))
     simulated = simulate(variations.with_imager(scene, bands=68))
     points, rig = fused(simulated, method="paper", alignment="trust").points, simulated.rig
-    pixel = rig.camera.pixel_index(rig.camera.project(rig.camera_from_lidar.apply(points.xyz_m)))
+    pixel = rig.camera.pixel_index(rig.project(points.xyz_m))
     ratio = points.reflectance / simulated.truth.reflectance.ravel()[pixel]
     near = points.xyz_m[:, 0] < np.median(points.xyz_m[:, 0])
     assert [np.median(ratio[near]), np.median(ratio[~near])] == pytest.approx([1, 1], abs=0.02)

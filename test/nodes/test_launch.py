@@ -134,7 +134,7 @@ def test_packets_of_another_model_refuse_the_capture_by_name(tmp_path, puck, sen
         ({"record": "."}, "never overwritten"),
         ({"record": "puck.pcap/bag"}, "the recorder has stopped"),
         ({"model": "VLP16"}, "contradicts the rig file"),
-        ({"wait_s": "soon"}, "is not a number"),
+        ({"wait_s": "soon"}, "wait_s must be a number"),
         ({"config": "misspelt.yaml"}, "did you mean 'pairing'"),
     ],
 )

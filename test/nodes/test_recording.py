@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -25,7 +24,7 @@ from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.messages.cube import FORMAT_VERSION, cube_from_message
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.formats.rig_file import read_rig
-from hsi_lidar_albedo.method.pipeline import densify, fuse
+from hsi_lidar_albedo.method.pipeline import fuse
 from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.nodes.parts.own_messages import fusion_from_message, fusion_message
 from hsi_lidar_albedo.settings import Settings
@@ -86,19 +85,9 @@ def test_the_evidence_reaches_the_densifier_unchanged(method):
         np.testing.assert_array_equal(got.evidence[name], array, strict=True)
 
 
-def test_a_recorded_fusion_of_the_first_release_densifies_and_an_unknown_one_is_refused():
-    rig = small().rig
-    sent = fuse(small().cube, accumulate(small().sweeps, rig), rig, Settings())
-    names = "albedo photograph light texture colour_detail label bound mix cast"
-    stored = {name: sent.evidence[name] for name in names.split()}
-    old = replace(sent, evidence=stored | {"detail_variance": stored["mix"]})
-    message = fusion_message(old, {"delivery_id": "1"}, Header(), "velodyne")
-    message.release = "0.1.0"
-    got, expected = (densify(small().cube, f) for f in (fusion_from_message(message)[0], sent))
-    np.testing.assert_array_equal(got.albedo, expected.albedo)
-    message.release = "99.0.0"
-    with pytest.raises(InputError, match="release '99"):
-        fusion_from_message(message)
+def test_a_fusion_of_another_release_is_refused():
+    with pytest.raises(InputError, match=r"release '0\.2\.0'"):
+        fusion_from_message(msg.Fusion(release="0.2.0"))
 
 
 def test_package_xml_has_this_release():

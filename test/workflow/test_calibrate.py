@@ -8,7 +8,6 @@ from scipy.spatial.transform import Rotation
 
 from hsi_lidar_albedo.cli.main import main
 from hsi_lidar_albedo.formats.rig_file import read_rig
-from hsi_lidar_albedo.method.alignment.edge_match import pixels
 from hsi_lidar_albedo.method.rig import Camera
 
 LENS = Camera(512, 512, 920.5, 921.5, 250.0, 260.0, (-0.08, 0.01, 1e-3, 2e-3, 0.0))
@@ -55,7 +54,7 @@ def calibrate(tmp_path, monkeypatch, capsys):
 def test_init_puts_what_lies_ahead_of_the_lens_in_the_middle(calibrate):
     rig = calibrate("init --lidar VLS128 --offset 0.1 -0.2 0.3 --turn 0 45 90")
     ahead, above = np.array([[0.1, 0.8, -0.7], [0.1, 0.8, -0.6]])
-    middle, higher = pixels(np.array([ahead, above]), rig)
+    middle, higher = rig.project(np.array([ahead, above]))
     assert middle == pytest.approx([255.5, 255.5])
     assert higher[0] == pytest.approx(255.5)
     assert higher[1] < 220

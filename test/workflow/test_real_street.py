@@ -27,9 +27,7 @@ def test_a_real_recording_gives_a_streets_reflectances(shared, street, method):
     assert result.figures["sweeps"] == 4
 
     rig, points = result.rig, result.points
-    seen = kind.ravel()[
-        rig.camera.pixel_index(rig.camera.project(rig.camera_from_lidar.apply(points.xyz_m)))
-    ]
+    seen = kind.ravel()[rig.camera.pixel_index(rig.project(points.xyz_m))]
     assert 0.05 < np.median(points.reflectance[seen == ROAD]) < 0.2
     assert 0.35 < np.median(points.reflectance[seen == CONCRETE]) < 0.65
     assert np.median(points.normal[seen == ROAD, 2]) > 0.98

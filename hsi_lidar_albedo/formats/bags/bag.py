@@ -6,29 +6,31 @@ The storage files are read one by one, and `metadata.yaml` only serves to check 
 import logging
 import re
 import shutil
-import sys
+import sqlite3
+import struct
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bags.storage import MAX_MESSAGE_BYTES, Storage, Topic
-from hsi_lidar_albedo.formats.damage import reading
-from hsi_lidar_albedo.formats.messages.definitions import MessageTypes
-from hsi_lidar_albedo.formats.text.yaml_file import read_yaml
+import zstandard
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from hsi_lidar_albedo.errors import InputError, require_at_most
+from hsi_lidar_albedo.formats.bags.mcap_file import open_mcap
+from hsi_lidar_albedo.formats.bags.ros1_file import open_ros1
+from hsi_lidar_albedo.formats.bags.sqlite_file import open_sqlite
+from hsi_lidar_albedo.formats.bags.storage import MAX_MESSAGE_BYTES, Storage
+from hsi_lidar_albedo.formats.damage import reading
+from hsi_lidar_albedo.formats.messages.definitions import Topic, decode
+from hsi_lidar_albedo.formats.text.yaml_file import read_yaml
 
 BAG_FILE = re.compile(r"[^.].*\.(bag|bag\.active|(mcap|db3)(\.zstd)?)")
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-MAX_METADATA_BYTES = 2**22
+MAX_METADATA_BYTES, END_OF_TIME_NS = 2**22, 2**64
+COMPILED_ERRORS = sqlite3.Error, struct.error, zstandard.ZstdError
 
 logger = logging.getLogger(__name__)
 
@@ -41,12 +43,9 @@ class Recorded:
 
 
 class Bag:
-    """An open bag. Use it in a `with` block.
+    """An open bag. Use it in a `with` block."""
 
-    `definitions` maps a type to its .msg text, for bags that do not carry their own.
-    """
-
-    def __init__(self, path: Path | str, definitions: Mapping[str, str] | None = None) -> None:
+    def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         with ExitStack() as stack:
             files = bag_files(self.path)
@@ -55,7 +54,7 @@ class Bag:
                 raise InputError(f"the bag {path} {cause}")
             self._storages = []
             for file in files:
-                with reading(file):
+                with reading(file, *COMPILED_ERRORS):
                     self._storages.append(_open_storage(file, stack))
             self.topics = self._merged_topics()
             self._check_against_metadata()
@@ -65,7 +64,6 @@ class Bag:
         self._storages.sort(key=lambda storage: storage.start_ns)
         self.start_ns = min((storage.start_ns for storage in self._storages), default=0)
         self.end_ns = max((storage.end_ns for storage in self._storages), default=0)
-        self._types = MessageTypes(definitions or {})
         for file in self.cut_off:
             logger.warning("%s was cut off: its messages are read up to the break", file)
 
@@ -80,19 +78,19 @@ class Bag:
         return [t.name for t in self.topics.values() if t.message_type == message_type and t.count]
 
     def messages(
-        self, topics: Collection[str], start_ns: int | None = None, end_ns: int | None = None
+        self, topics: Collection[str], start_ns: int = 0, end_ns: int = END_OF_TIME_NS
     ) -> Iterator[Recorded]:
         """Decoded, one at a time, in the order of recording, from `start_ns` to before `end_ns`."""
         count = 0
         for storage in self._storages:
-            with reading(self.path):
+            with reading(self.path, *COMPILED_ERRORS):
                 for name, time_ns, data in storage.messages(topics, start_ns, end_ns):
-                    message = self._types.decode(_plain(data), self.topics[name], storage.ros1)
+                    message = decode(_plain(data), self.topics[name])
                     del data
                     count += 1
                     yield Recorded(name, time_ns, message)
         listed = sum(topic.count for topic in self.topics.values() if topic.name in topics)
-        if start_ns is None and end_ns is None and count < listed:
+        if (start_ns, end_ns) == (0, END_OF_TIME_NS) and count < listed:
             raise InputError(f"{self.path} is damaged: it gave {count} of its {listed} messages")
 
     def _merged_topics(self) -> dict[str, Topic]:
@@ -126,29 +124,19 @@ def bag_files(path: Path) -> list[Path]:
 
 
 def _open_storage(path: Path, stack: ExitStack) -> Storage:
-    """What it opens is closed with `stack`. Only the reader that it needs is imported."""
+    """What it opens is closed with `stack`."""
     if path.suffix == ".zstd":
         packed, path = path, Path(stack.enter_context(TemporaryDirectory()), path.stem)
         # A file that is cut off gives what it has, and the reader of that says so.
-        with zstd.open(packed) as source, path.open("wb") as target, suppress(EOFError):
+        with zstandard.open(packed) as source, path.open("wb") as target:
             shutil.copyfileobj(source, target)
-    if path.suffix == ".db3":
-        from hsi_lidar_albedo.formats.bags.sqlite_file import open_sqlite
-
-        return open_sqlite(path, stack)
-    if path.suffix == ".mcap":
-        from hsi_lidar_albedo.formats.bags.mcap_file import open_mcap
-
-        return open_mcap(path, stack)
-    from hsi_lidar_albedo.formats.bags.ros1_file import open_ros1
-
-    return open_ros1(path, stack)
+    return {".db3": open_sqlite, ".mcap": open_mcap}.get(path.suffix, open_ros1)(path, stack)
 
 
 def _listed_counts(metadata: Path) -> Counter[str]:
     listed: Counter[str] = Counter()
     if metadata.is_file() and metadata.stat().st_size:
-        with reading(metadata):
+        with reading(metadata, LookupError, TypeError, ValueError):
             information = read_yaml(metadata, MAX_METADATA_BYTES)["rosbag2_bagfile_information"]
             for entry in information["topics_with_message_count"] or []:
                 listed[entry["topic_metadata"]["name"]] += int(entry["message_count"])
@@ -159,7 +147,5 @@ def _plain(data: bytes) -> bytes:
     """A recorder can compress each message. Uncompressed ROS 2 data starts with a zero byte."""
     if data[:4] != ZSTD_MAGIC:
         return data
-    size = zstd.get_frame_info(data).decompressed_size or 0
-    if size > MAX_MESSAGE_BYTES:
-        raise InputError(f"a message claims {size} bytes; the limit is {MAX_MESSAGE_BYTES}")
-    return bytes(zstd.ZstdDecompressor().decompress(data, MAX_MESSAGE_BYTES))
+    require_at_most(zstandard.frame_content_size(data), MAX_MESSAGE_BYTES, "bytes", "a message")
+    return zstandard.decompress(data, MAX_MESSAGE_BYTES)

@@ -1,83 +1,84 @@
 """A ROS 1 bag file, whole or cut off before its index was written."""
 
-import io
+import bz2
 import struct
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
+import lz4.frame
 from rosbags.rosbag1 import Reader, ReaderError
-from rosbags.rosbag1 import reader as records
-from rosbags.typesys.msg import normalize_msgtype
 
 from hsi_lidar_albedo.formats.bags.storage import (
     MAX_MESSAGE_BYTES,
     RawMessages,
+    Records,
     Storage,
-    Topic,
-    from_reader,
+    without_index,
 )
+from hsi_lidar_albedo.formats.messages.definitions import Topic, ros2_name
+
+MAGIC = b"#ROSBAG V2.0\n"
+MESSAGE, CHUNK, CONNECTION = b"\2", b"\5", b"\7"
+DECOMPRESS = {b"bz2": bz2.decompress, b"lz4": lz4.frame.decompress}
+Fields = dict[bytes, bytes]
 
 
 def open_ros1(path: Path, stack: ExitStack) -> Storage:
     try:
         reader = stack.enter_context(Reader(path))
-    except ReaderError as error:
-        if "index" not in str(error):
-            raise
-        return _without_index(path)
-    return from_reader(reader, reader.messages, reader, ros1=True)
+    except ReaderError:
+        if (salvaged := without_index(partial(_salvaged, path))).topics:
+            return salvaged
+        raise
+
+    def messages(names: Collection[str], start_ns: int, end_ns: int) -> RawMessages:
+        if chosen := [link for link in reader.connections if link.topic in names]:
+            for link, time_ns, data in reader.messages(chosen, start_ns, end_ns):
+                yield link.topic, time_ns, data
+
+    topics = [
+        Topic(c.topic, c.msgtype, c.msgcount, c.msgdef.data, True) for c in reader.connections
+    ]
+    return Storage(topics, reader.start_time, reader.end_time, messages)
 
 
-def _without_index(path: Path) -> Storage:
-    links: dict[int, Topic] = {}
-    counts: Counter[int] = Counter()
-    times_ns = []
-    for header, data in _file_records(path):
-        link = header.get_uint32("conn")
-        if header.get_uint8("op") == records.RecordType.CONNECTION:
-            details = records.Header.read(io.BytesIO(struct.pack("<I", len(data)) + data))
-            kind = normalize_msgtype(details.get_string("type"))
-            definition = details.get_string("message_definition")
-            links[link] = Topic(header.get_string("topic"), kind, 0, definition)
-        else:
-            counts[link] += 1
-            times_ns.append(header.get_time("time"))
-
-    def messages(names: Collection[str], start_ns: int | None, end_ns: int | None) -> RawMessages:
-        for header, data in _file_records(path):
-            if header.get_uint8("op") == records.RecordType.MSGDATA:
-                name, time_ns = links[header.get_uint32("conn")].name, header.get_time("time")
-                if name in names and (start_ns or 0) <= time_ns < (end_ns or 2**63):
-                    yield name, time_ns, data
-
-    topics = [replace(topic, count=counts[link]) for link, topic in links.items()]
-    start_ns, end_ns = min(times_ns, default=0), max(times_ns, default=0) + 1
-    return Storage(topics, start_ns, end_ns, messages, ros1=True, cut_off=True)
+def _salvaged(path: Path) -> Records:
+    """Up to the first record that is not whole. rosbags reads only through the index."""
+    names: dict[bytes, str] = {}
+    broken = EOFError, KeyError, OSError, RuntimeError, UnicodeError, struct.error
+    with path.open("rb") as file, suppress(*broken):
+        for header, data in _records(file) if file.read(len(MAGIC)) == MAGIC else ():
+            if header[b"op"] == CONNECTION:
+                name = names[header[b"conn"]] = header[b"topic"].decode()
+                kind, text = (_fields(data)[k].decode() for k in (b"type", b"message_definition"))
+                yield Topic(name, ros2_name(kind), 0, text, ros1=True)
+            elif header[b"op"] == MESSAGE:
+                seconds, nanoseconds = struct.unpack("<II", header[b"time"])
+                yield names[header[b"conn"]], seconds * 10**9 + nanoseconds, data
+    yield None
 
 
-def _file_records(path: Path) -> Iterator[tuple[records.Header, bytes]]:
-    with path.open("rb") as file:
-        file.readline()
-        yield from _records(file, path.stat().st_size)
+def _records(stream: BinaryIO) -> Iterator[tuple[Fields, bytes]]:
+    while size := stream.read(4):
+        header, size = _fields(_block(stream, size)), stream.read(4)
+        if header[b"op"] != CHUNK:
+            yield header, _block(stream, size)
+        elif header[b"compression"] != b"none":  # or its records follow, even if it was not closed
+            yield from _records(BytesIO(DECOMPRESS[header[b"compression"]](_block(stream, size))))
 
 
-def _records(stream: BinaryIO, end: int) -> Iterator[tuple[records.Header, bytes]]:
-    """Connections and messages, in and out of chunks, up to the first record that is not whole."""
-    with suppress(ReaderError):
-        while True:
-            header, size = records.Header.read(stream), records.read_uint32(stream)
-            kind = header.get_uint8("op")
-            if kind == records.RecordType.CHUNK and header.get_string("compression") == "none":
-                continue  # its records follow as they are, even if the chunk was never closed
-            if not 0 < size <= min(end - stream.tell(), MAX_MESSAGE_BYTES):
-                return
-            data = stream.read(size)
-            if kind == records.RecordType.CHUNK:
-                plain = records.decompressors[header.get_string("compression")](data)
-                yield from _records(io.BytesIO(plain), len(plain))
-            elif kind in (records.RecordType.CONNECTION, records.RecordType.MSGDATA):
-                yield header, data
+def _fields(data: bytes) -> Fields:
+    stream = BytesIO(data)
+    pairs = (_block(stream, size).partition(b"=") for size in iter(partial(stream.read, 4), b""))
+    return {name: value for name, _, value in pairs}
+
+
+def _block(stream: BinaryIO, size: bytes) -> bytes:
+    (wanted,) = struct.unpack("<I", size)
+    if not 0 < wanted <= MAX_MESSAGE_BYTES or len(data := stream.read(wanted)) < wanted:
+        raise EOFError
+    return data

@@ -9,11 +9,8 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hsi_lidar_albedo.formats.bags.storage import (
-    RawMessages,
-    Storage,
-    Topic,
-)
+from hsi_lidar_albedo.formats.bags.storage import RawMessages, Storage
+from hsi_lidar_albedo.formats.messages.definitions import Topic
 
 
 def open_sqlite(path: Path, stack: ExitStack) -> Storage:
@@ -37,9 +34,9 @@ def open_sqlite(path: Path, stack: ExitStack) -> Storage:
             )
         )
 
-    def messages(chosen: Collection[str], start_ns: int | None, end_ns: int | None) -> RawMessages:
+    def messages(chosen: Collection[str], start_ns: int, end_ns: int) -> RawMessages:
         for time_ns, row, key in index:
-            if names[key][0] in chosen and (start_ns or 0) <= time_ns < (end_ns or 2**63):
+            if key in names and names[key][0] in chosen and start_ns <= time_ns < end_ns:
                 with database.blobopen("messages", "data", row, readonly=True) as blob:
                     data = blob.read()
                 yield names[key][0], time_ns, data

@@ -12,10 +12,11 @@ from hsi_lidar_albedo.formats.capture.envi import open_envi
 from hsi_lidar_albedo.formats.capture.files import CaptureFiles, find_capture, split_role
 from hsi_lidar_albedo.formats.capture.stored_cube import StoredCube, matching_bands
 from hsi_lidar_albedo.formats.input_settings import CaptureSettings
-from hsi_lidar_albedo.formats.text.plain import positive
 from hsi_lidar_albedo.formats.text.tables import SPECTRUM_SUFFIXES
+from hsi_lidar_albedo.method.camera.light import balanced
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.settings import Settings
+from hsi_lidar_albedo.validation import positive
 
 # In a cube that is said to show only the panel. Along the slit, the lens adds its own fall-off.
 MAX_UNEVENNESS_ALONG_SCAN, MAX_UNEVENNESS_ALONG_SLIT = 1.25, 2.0
@@ -176,8 +177,6 @@ class Capture:
         return self._white_from(source, dark)
 
     def _white_in_regions(self, source: "Capture", regions: str) -> Array:
-        from hsi_lidar_albedo.method.camera.light import balanced
-
         cube = balanced(source.cube(with_white=False), Settings(white_regions=regions))
         assert cube.white is not None
         bands = matching_bands(cube.wavelength_nm, self.scene, source.files.scene)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.errors import InputError, require_at_most
 from hsi_lidar_albedo.formats.capture.envi_header import Header, header_text
 
 MAX_BANDS = 4096
@@ -36,8 +36,7 @@ def open_envi(header_path: Path) -> Envi:
         if header.text(key, "").strip("0, "):
             raise InputError(f"{header_path} has '{key}': export the cube as plain ENVI")
     size = shape[0] * shape[1] * shape[2] * dtype.itemsize
-    if size > MAX_CUBE_BYTES:
-        raise InputError(f"{header_path} claims {size} bytes; the limit is {MAX_CUBE_BYTES}")
+    require_at_most(size, MAX_CUBE_BYTES, "bytes", header_path)
     offset, data_path = header.whole_number("header offset", "0"), _data_file(header_path)
     if offset < 0:
         raise InputError(f"{header_path}: 'header offset' must not be negative")

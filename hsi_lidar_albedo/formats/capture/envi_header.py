@@ -8,10 +8,11 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.text.plain import number, read_text, whole_number
+from hsi_lidar_albedo.formats.text.plain import read_text
+from hsi_lidar_albedo.formats.text.tables import WAVELENGTH_LIMITS_NM, in_nanometres
+from hsi_lidar_albedo.validation import number, whole_number
 
 NM_PER_UNIT = {"n": 1.0, "micro": 1e3, "um": 1e3, "\u00b5m": 1e3, "\u03bcm": 1e3, "\ufffdm": 1e3}
-WAVELENGTH_LIMITS_NM = (100, 30000)
 
 
 class Header:
@@ -79,18 +80,6 @@ class Header:
                 f"'wavelength units = {unit}': give them in nanometers or micrometers"
             )
         return np.asarray(values * factor).round(6)
-
-
-def in_nanometres(wavelength: Array, where: str) -> Array:
-    """Wavelengths that were given in either nanometres or micrometres."""
-    low, high = WAVELENGTH_LIMITS_NM
-    scaled = (wavelength * 1e3).round(6) if wavelength.max() < low else wavelength
-    if scaled.min() < low or scaled.max() > high:
-        raise InputError(
-            f"{where}: {wavelength.min():g} to {wavelength.max():g} are not wavelengths in "
-            "nanometres or micrometres"
-        )
-    return scaled
 
 
 def header_text(values: Mapping[str, object]) -> str:

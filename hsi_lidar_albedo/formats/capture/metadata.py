@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.capture.envi_header import Header
 from hsi_lidar_albedo.formats.capture.time_of_day import moment_ns
-from hsi_lidar_albedo.formats.text.plain import positive, read_text
-
-NS_PER_S = 10**9
+from hsi_lidar_albedo.formats.text.plain import read_text
+from hsi_lidar_albedo.timing.pairing import SECOND_NS
+from hsi_lidar_albedo.validation import positive
 
 logger = logging.getLogger(__name__)
 
@@ -48,14 +48,14 @@ def exposure_interval_ns(header: Header, keys: Mapping[str, str]) -> tuple[int, 
     """The IQ's XML gives the start, and it scans one line per frame. Lumo's header gives both."""
     if keys.get("datetime"):
         known_ns = moment_ns(f"{header.text('acquisition date', '')} 12:00")
-        known_day = datetime.fromtimestamp(known_ns / NS_PER_S, UTC).date() if known_ns else None
+        known_day = datetime.fromtimestamp(known_ns / SECOND_NS, UTC).date() if known_ns else None
         if (start_ns := moment_ns(keys["datetime"], known_day)) is None:
             logger.warning("%s: the time %.60r cannot be read", header.path, keys["datetime"])
             return None
         tint_ms = integration_ms(header, keys) or 0.0
         fps = header.number("fps") if "tint" in header else None
         line_s = max(tint_ms / 1e3, 1 / fps if fps and fps > 0.01 else 0.0)
-        return start_ns, start_ns + round(header.whole_number("lines") * line_s * NS_PER_S)
+        return start_ns, start_ns + round(header.whole_number("lines") * line_s * SECOND_NS)
     day = re.search(r"\d{4}-\d\d-\d\d", header.text("acquisition date", ""))
     clocks = [re.search(r"\d+:\d\d:\d\d", header.text(f"{k} time", "")) for k in ("start", "stop")]
     if not (day and clocks[0] and clocks[1]):
@@ -64,4 +64,4 @@ def exposure_interval_ns(header: Header, keys: Mapping[str, str]) -> tuple[int, 
     if start_ns is None or stop_ns is None:
         return None
     # The stop time is cut to whole seconds, and may be past midnight.
-    return start_ns, start_ns + (stop_ns - start_ns) % (86400 * NS_PER_S) + NS_PER_S
+    return start_ns, start_ns + (stop_ns - start_ns) % (86400 * SECOND_NS) + SECOND_NS

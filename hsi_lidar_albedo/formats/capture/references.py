@@ -11,8 +11,8 @@ from hsi_lidar_albedo.formats.capture.envi import header_of
 from hsi_lidar_albedo.formats.capture.files import CaptureFiles
 from hsi_lidar_albedo.formats.capture.metadata import integration_ms
 from hsi_lidar_albedo.formats.capture.stored_cube import StoredCube
-from hsi_lidar_albedo.formats.text.plain import number
 from hsi_lidar_albedo.formats.text.tables import read_spectrum
+from hsi_lidar_albedo.validation import number
 
 MAX_CLIPPED_SHARE = 0.01  # of a white reference's samples in one band: room for hot pixels
 MAX_TYPICAL_REFLECTANCE = 2.0  # of a whole scene, which may be better lit than its white

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.errors import InputError, naming
 from hsi_lidar_albedo.formats.bags.bag import Bag, bag_files
 from hsi_lidar_albedo.formats.capture.files import visible_entries
-from hsi_lidar_albedo.formats.damage import reading
 from hsi_lidar_albedo.formats.lidar.in_bag import bag_source
+from hsi_lidar_albedo.formats.lidar.pcap import pcap_source
 from hsi_lidar_albedo.formats.lidar.source import LidarSource
 from hsi_lidar_albedo.formats.points.files import POINT_READERS, read_points
 from hsi_lidar_albedo.formats.points.records import sweep_from_points
@@ -40,8 +40,6 @@ def open_lidar(
         with Bag(path) as bag:
             yield bag_source(bag, profile, topic)
     elif path.suffix.lower() in PCAP_SUFFIXES:
-        from hsi_lidar_albedo.formats.lidar.pcap import pcap_source
-
         yield pcap_source(path, profile, topic)
     elif files := point_files(path):
         field = profile.field if profile else "intensity"
@@ -67,9 +65,6 @@ def point_files(path: Path) -> list[Path]:
 
 
 def _file_sweep(path: Path, field: str) -> Sweep:
-    with reading(path):
-        points = read_points(path)
-    try:
+    points = read_points(path)
+    with naming(path):
         return sweep_from_points(points, field)
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from None

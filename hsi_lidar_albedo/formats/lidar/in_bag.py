@@ -1,12 +1,11 @@
 """The LiDAR in a bag: which topic it is, and its messages as sweeps."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 
-from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.errors import InputError, naming
 from hsi_lidar_albedo.formats.bags.bag import Bag
-from hsi_lidar_albedo.formats.bags.storage import Topic
 from hsi_lidar_albedo.formats.lidar.source import LidarSource
+from hsi_lidar_albedo.formats.messages.definitions import Topic
 from hsi_lidar_albedo.formats.messages.lidar import (
     LIDAR_TYPES,
     SCAN_TYPE,
@@ -33,9 +32,9 @@ def bag_source(bag: Bag, profile: LidarProfile | None, topic: str | None) -> Lid
             start_ns, end_ns = (time_ns + delay_ns for time_ns in interval)
             limits_ns = [start_ns - SEEK_MARGIN_NS, end_ns + SEEK_MARGIN_NS]
         for recorded in bag.messages([name], *limits_ns):
-            with _naming(bag, name):
+            with naming(f"{bag.path}, {name}"):
                 yield from reader.add(recorded.message, recorded.time_ns)
-        with _naming(bag, name):
+        with naming(f"{bag.path}, {name}"):
             yield from reader.finish()
 
     span_ns = first.time_ns - delay_ns, bag.end_ns - delay_ns
@@ -76,14 +75,6 @@ def lidar_topic(bag: Bag, profile: LidarProfile | None = None, topic: str | None
         decodable = profile and profile.model in VELODYNE_MODELS
         names = packets if packets and decodable else list(frames)
     return names[0]
-
-
-@contextmanager
-def _naming(bag: Bag, topic: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{bag.path}, {topic}: {error}") from None
 
 
 def _described(topic: Topic) -> str:

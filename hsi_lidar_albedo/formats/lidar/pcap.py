@@ -7,13 +7,10 @@ from ipaddress import IPv4Address
 from itertools import chain, islice
 from pathlib import Path
 
-import dpkt
-from velodyne_decoder import PACKET_SIZE
-
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.damage import reading
 from hsi_lidar_albedo.formats.lidar.source import LidarSource
-from hsi_lidar_albedo.formats.messages.velodyne import Turns
+from hsi_lidar_albedo.formats.messages.velodyne import PACKET_SIZE, Turns
 from hsi_lidar_albedo.method.lidar_profile import LidarProfile
 from hsi_lidar_albedo.method.sweep import Sweep
 from hsi_lidar_albedo.timing.pairing import SECOND_NS, Interval
@@ -77,6 +74,8 @@ def _sweeps(path: Path, chosen: bytes, interval: Interval | None) -> Iterator[Sw
 
 def _packets(path: Path, cut_off: list[Path]) -> Iterator[tuple[bytes, bytes, int]]:
     """Sender, payload and time of each data packet. A break in the file is noted in `cut_off`."""
+    import dpkt
+
     with path.open("rb") as file, reading(path):
         try:
             for time_s, frame in dpkt.pcap.UniversalReader(file):

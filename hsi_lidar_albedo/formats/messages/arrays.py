@@ -3,7 +3,7 @@
 import array
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ def byte_array(values: Array) -> "array.array[int]":
     return data
 
 
-def array_fields(name: str, values: Array) -> dict[str, Any]:
+def array_fields(name: str, values: Any) -> dict[str, Any]:
     """The fields of a message. The bytes keep their order, so a turned cube is copied straight."""
     values = np.asarray(values)
     flips: Any = (*(slice(None, None, -1 if stride < 0 else 1) for stride in values.strides), ...)
@@ -36,11 +36,6 @@ def array_fields(name: str, values: Array) -> dict[str, Any]:
         "offset": view.ctypes.data - stored.ctypes.data if view.size else 0,
         "data": byte_array(stored),
     }
-
-
-def arrays_fields(arrays: Mapping[str, Array | float | None]) -> list[dict[str, Any]]:
-    """Leaves out what is None."""
-    return [array_fields(name, np.asarray(a)) for name, a in arrays.items() if a is not None]
 
 
 def arrays_from_messages(messages: Iterable[Any]) -> dict[str, Array]:

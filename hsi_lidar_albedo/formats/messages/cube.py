@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.errors import InputError, naming
 from hsi_lidar_albedo.formats.messages.arrays import arrays_from_messages
 from hsi_lidar_albedo.formats.points.records import stamp_ns
-from hsi_lidar_albedo.formats.versions import check_version
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.timing.pairing import SECOND_NS
+from hsi_lidar_albedo.validation import check_version
 
 CUBE_TYPE = "hsi_lidar_albedo/msg/SpectralCube"
 FORMAT_VERSION = 1
@@ -23,10 +23,8 @@ ARRAYS = ("counts", "wavelength_nm", "dark", "white", "panel_reflectance", "satu
 def cube_from_message(message: Any) -> Cube:
     """The counts are a view of the message."""
     check_version(int(message.format_version), FORMAT_VERSION, f"the cube {message.name}")
-    try:
+    with naming(f"the cube {message.name} is malformed"):
         return _cube(message)
-    except InputError as error:
-        raise InputError(f"the cube {message.name} is malformed: {error}") from error
 
 
 def delivery_id_of(message: Any) -> str:

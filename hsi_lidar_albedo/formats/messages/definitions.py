@@ -1,13 +1,13 @@
 """Decoding a bag's messages, by the definitions that it carries or by the standard ones."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bags.storage import Topic
 
 LIVOX_PACKAGES = ("livox_ros_driver2", "livox_ros_driver", "livox_interfaces")
 LIVOX_DEFINITIONS = {
@@ -23,29 +23,33 @@ DRIVER_DEFINITIONS = {
 }
 
 
-class MessageTypes:
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    message_type: str
+    count: int = 0
+    definition: str = ""  # in .msg form, where the file has it
+    ros1: bool = False
+
+
+def ros2_name(message_type: str) -> str:
+    return message_type if message_type.count("/") != 1 else message_type.replace("/", "/msg/")
+
+
+def decode(data: bytes, topic: Topic) -> Any:
+    store = _store(topic.message_type, topic.definition)
+    if topic.message_type not in store.types:
+        raise InputError(
+            f"there is no definition of {topic.message_type}, the type of {topic.name}"
+        )
+    deserialize = store.deserialize_ros1 if topic.ros1 else store.deserialize_cdr
+    return deserialize(data, topic.message_type)
+
+
+@lru_cache(maxsize=32)
+def _store(message_type: str, definition: str) -> Typestore:
     """Each type is prepared when its first message comes, since most topics are never read."""
-
-    def __init__(self, definitions: Mapping[str, str]) -> None:
-        self._definitions = {**DRIVER_DEFINITIONS, **definitions}
-        self._stores: dict[str, Typestore] = {}
-
-    def decode(self, data: bytes, topic: Topic, ros1: bool) -> Any:
-        if topic.name not in self._stores:
-            self._stores[topic.name] = self._store(topic)
-        store = self._stores[topic.name]
-        return (store.deserialize_ros1 if ros1 else store.deserialize_cdr)(data, topic.message_type)
-
-    def _store(self, topic: Topic) -> Typestore:
-        if topic.definition:
-            store = get_typestore(Stores.EMPTY)
-            store.register(get_types_from_msg(topic.definition, topic.message_type))
-            return store
-        store = get_typestore(Stores.ROS2_JAZZY)
-        for name, text in self._definitions.items():
-            store.register(get_types_from_msg(text, name))
-        if topic.message_type not in store.types:
-            raise InputError(
-                f"the bag has no definition of {topic.message_type}, the type of {topic.name}"
-            )
-        return store
+    store = get_typestore(Stores.EMPTY if definition else Stores.ROS2_JAZZY)
+    for name, text in ({message_type: definition} if definition else DRIVER_DEFINITIONS).items():
+        store.register(get_types_from_msg(text, name))
+    return store

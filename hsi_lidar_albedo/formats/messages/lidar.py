@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hsi_lidar_albedo.formats.messages.definitions import LIVOX_PACKAGES
+from hsi_lidar_albedo.formats.messages.velodyne import Turns
 from hsi_lidar_albedo.formats.points.records import stamp_ns, sweep_from_cloud
 from hsi_lidar_albedo.method.lidar_profile import LidarProfile
 from hsi_lidar_albedo.method.sweep import Sweep
@@ -33,11 +34,7 @@ class SweepReader:
 
     def __init__(self, message_type: str, profile: LidarProfile | None) -> None:
         self._message_type, self._field = message_type, profile.field if profile else "intensity"
-        self._turns = None
-        if message_type == SCAN_TYPE:
-            from hsi_lidar_albedo.formats.messages.velodyne import Turns
-
-            self._turns = Turns(profile)
+        self._turns = Turns(profile) if message_type == SCAN_TYPE else None
 
     def add(self, message: Any, received_ns: int) -> Iterator[Sweep]:
         """The sweeps that this message completes."""

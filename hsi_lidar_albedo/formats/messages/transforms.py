@@ -1,27 +1,12 @@
-"""The pose between two frames of a bag's /tf_static."""
+"""The pose between two frames of /tf_static."""
 
 import math
-import re
-from pathlib import Path
 from typing import Any
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bags.bag import Bag
-from hsi_lidar_albedo.formats.text.yaml_file import suggestion
 from hsi_lidar_albedo.method.rig import Pose
 
 Tree = dict[str, tuple[str, Pose]]  # for each child: its parent, and parent_from_child
-
-LIDAR_FRAME = r"velodyne|lidar|livox|hesai|pandar|os_sensor"
-
-
-def read_camera_from_lidar(path: Path, camera_frame: str = "", lidar_frame: str = "") -> Pose:
-    """A frame may be left out where only one has a fitting name."""
-    tree = _read_tree(path)
-    frames = sorted({*tree, *(parent for parent, _ in tree.values())})
-    camera = _chosen(frames, camera_frame, "optical", "--camera")
-    lidar = _chosen(frames, lidar_frame, LIDAR_FRAME, "--lidar-frame")
-    return camera_from_lidar_in(tree, camera, lidar)
 
 
 def camera_from_lidar_in(tree: Tree, camera: str, lidar: str) -> Pose:
@@ -47,28 +32,6 @@ def add_transforms(tree: Tree, message: Any) -> None:
         if not (abs(length - 1) < 0.02 and math.isfinite(t.x + t.y + t.z)):
             raise InputError(f"the static transform of {child} is not a valid pose")
         tree[child] = parent, Pose((t.x, t.y, t.z), (q.x, q.y, q.z, q.w))
-
-
-def _read_tree(path: Path) -> Tree:
-    tree: Tree = {}
-    with Bag(path) as bag:
-        topics = [topic for topic in bag.topics if topic.rpartition("/")[2] == "tf_static"]
-        for recorded in bag.messages(topics) if topics else ():
-            add_transforms(tree, recorded.message)
-    if not tree:
-        raise InputError(f"{path} has no transforms on /tf_static")
-    return tree
-
-
-def _chosen(frames: list[str], given: str, pattern: str, option: str) -> str:
-    if given := given.lstrip("/"):
-        if given not in frames:
-            raise InputError(f"/tf_static has no frame {given!r}; {suggestion(given, frames)}")
-        return given
-    fitting = [frame for frame in frames if re.search(pattern, frame, re.IGNORECASE)]
-    if len(fitting) != 1:
-        raise InputError(f"choose a frame with {option}: /tf_static has {', '.join(frames)}")
-    return fitting[0]
 
 
 def _to_root(tree: Tree, frame: str) -> tuple[str, Pose]:

@@ -4,16 +4,14 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
-import velodyne_decoder as decoder
-
-from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.errors import InputError, require_at_most
 from hsi_lidar_albedo.formats.points.records import stamp_ns, sweep_from_points
 from hsi_lidar_albedo.method.lidar_profile import LidarProfile
 from hsi_lidar_albedo.method.sweep import Sweep
 from hsi_lidar_albedo.timing.pairing import SECOND_NS
 
 PROFILE_OF_MODEL = {"PuckLite": "VLP16", "PuckHiRes": "VLP16", "AlphaPrime": "VLS128"}
-MAX_PACKETS_IN_SCAN = 20_000
+PACKET_SIZE, MAX_PACKETS_IN_SCAN = 1206, 20_000
 LONGEST_PAUSE_US = 300_000  # more than the slowest turn
 AZIMUTH_AND_CLOCK = struct.Struct("<2xH1196xI2x")  # of the first block; microseconds past the hour
 
@@ -26,15 +24,12 @@ class Turns:
 
     def __init__(self, profile: LidarProfile | None) -> None:
         self._profile = profile
-        self._packets: list[Any] = []
+        self._packets: list[tuple[float, bytes]] = []
         self._azimuth, self._clock_us, self._stamp_ns, self._frame_id = 0, 0, 0, ""
 
     def add_scan(self, scan: Any, scan_stamp_ns: int) -> Iterator[Sweep]:
         """From a velodyne_msgs/VelodyneScan, whose last packet is given `scan_stamp_ns`."""
-        if len(scan.packets) > MAX_PACKETS_IN_SCAN:
-            raise InputError(
-                f"a scan has {len(scan.packets)} packets; the limit is {MAX_PACKETS_IN_SCAN}"
-            )
+        require_at_most(len(scan.packets), MAX_PACKETS_IN_SCAN, "packets", "a scan")
         self._frame_id = scan.header.frame_id
         shift_ns = scan_stamp_ns - stamp_ns(scan.packets[-1]) if scan.packets else 0
         for packet in scan.packets:
@@ -48,14 +43,16 @@ class Turns:
         self._azimuth, self._clock_us = azimuth, clock_us
         if not follows or abs(packet_stamp_ns - self._stamp_ns) > SECOND_NS:
             yield from self.finish()
-        self._packets.append(decoder.VelodynePacket(packet_stamp_ns / SECOND_NS, packet))
+        self._packets.append((packet_stamp_ns / SECOND_NS, packet))
         self._stamp_ns = packet_stamp_ns
         if (came_round and len(self._packets) > 1) or len(self._packets) >= MAX_PACKETS_IN_SCAN:
             yield from self.finish()
 
     def finish(self) -> Iterator[Sweep]:
         """What has come since the last whole turn. Of two echoes, the strongest is kept."""
-        packets, self._packets = self._packets, []
+        import velodyne_decoder as decoder
+
+        packets, self._packets = [decoder.VelodynePacket(*each) for each in self._packets], []
         if not packets:
             return
         scans = decoder.ScanDecoder(decoder.Config())

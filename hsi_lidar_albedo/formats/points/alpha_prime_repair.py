@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from ruamel.yaml import YAML
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.formats.points.dual_returns import SAME_PULSE_RAD
@@ -70,7 +71,6 @@ def _firing_of(ring: Array) -> Array:
 @cache
 def _laser_of_ring() -> Array:
     import velodyne_decoder as decoder
-    from ruamel.yaml import YAML
 
     table = YAML(typ="safe").load(str(decoder.Calibration.default_calibs[decoder.Model.VLS128]))
     return np.argsort([laser["vert_correction"] for laser in table["lasers"]])

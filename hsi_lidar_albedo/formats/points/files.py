@@ -8,16 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.errors import InputError, require_at_most
+from hsi_lidar_albedo.formats.damage import reading
 from hsi_lidar_albedo.formats.points.ply import read_ply
-from hsi_lidar_albedo.formats.points.records import as_records, check_point_count
+from hsi_lidar_albedo.formats.points.records import MAX_POINTS, as_records
+from hsi_lidar_albedo.validation import number
 
 MAX_POINT_BYTES = 1024
 
 
 def read_points(path: Path) -> Array:
     """A flat record array with the file's own field names."""
-    return POINT_READERS[path.suffix.lower()](path)
+    with reading(path):
+        return POINT_READERS[path.suffix.lower()](path)
 
 
 def _read_pcd(path: Path) -> Array:
@@ -28,13 +31,12 @@ def _read_pcd(path: Path) -> Array:
 
     def stated(key: str) -> list[float]:
         line = re.search(rf"^{key}[ \t]+(.*)", head, re.MULTILINE)
-        return [float(word) for word in line[1].split()] if line else []
+        return [number(word, f"{path}: {key}") for word in line[1].split()] if line else []
 
     count = int(max([*stated("POINTS"), math.prod(stated("WIDTH") + stated("HEIGHT"))]))
-    check_point_count(count, path)
-    if sum(stated("COUNT")) > MAX_POINT_BYTES:
-        raise InputError(f"{path} claims over {MAX_POINT_BYTES} values for each point")
-    if not np.allclose(stated("VIEWPOINT") or [0, 0, 0, 1, 0, 0, 0], [0, 0, 0, 1, 0, 0, 0]):
+    require_at_most(count, MAX_POINTS, "points", path)
+    require_at_most(int(sum(stated("COUNT"))), MAX_POINT_BYTES, "values for each point", path)
+    if np.round(stated("VIEWPOINT"), 6).tolist() not in ([], [0, 0, 0, 1, 0, 0, 0]):
         raise InputError(
             f"{path} has a VIEWPOINT away from the origin, so its points may not be in the "
             "sensor's frame: save them as the sensor gave them"
@@ -54,7 +56,7 @@ def _read_las(path: Path) -> Array:
     # The parallel decoder ends the whole process on a damaged file.
     with laspy.open(path, laz_backend=laspy.LazBackend.Lazrs, read_evlrs=False) as reader:
         count = reader.header.point_count
-        check_point_count(count, path)
+        require_at_most(count, MAX_POINTS, "points", path)
         if reader.header.are_points_compressed:
             _check_laz_chunks(path, reader.header.offset_to_point_data, count)
         cloud = reader.read()
@@ -80,7 +82,7 @@ def _read_kitti(path: Path) -> Array:
     """Float32 x, y, z and intensity, with no header. nuScenes' `.pcd.bin` adds the ring."""
     names = ["x", "y", "z", "intensity", "ring"][: 5 if path.name.endswith(".pcd.bin") else 4]
     count, extra = divmod(path.stat().st_size, 4 * len(names))
-    check_point_count(count, path)
+    require_at_most(count, MAX_POINTS, "points", path)
     points = np.fromfile(path, [(name, "<f4") for name in names])
     if extra or (points["intensity"] < 0).any():
         raise InputError(f"{path} is not a whole list of float32 {', '.join(names)}")

@@ -6,8 +6,8 @@ from typing import BinaryIO
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.points.records import check_point_count
+from hsi_lidar_albedo.errors import InputError, require_at_most
+from hsi_lidar_albedo.formats.points.records import MAX_POINTS
 
 TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2"}
 TYPES |= {"int": "i4", "uint": "u4", "float": "f4", "double": "f8"}
@@ -30,7 +30,7 @@ def read_ply(path: Path) -> Array:
             encoding, count, dtype = _read_header(file)
         except (ValueError, TypeError, LookupError) as error:
             raise InputError(f"{path} is not a PLY point cloud: {error}") from None
-        check_point_count(count, path)
+        require_at_most(count, MAX_POINTS, "points", path)
         left = path.stat().st_size - file.tell()
         missing = (
             count * (2 * len(dtype.names or ()) if encoding == "ascii" else dtype.itemsize) - left

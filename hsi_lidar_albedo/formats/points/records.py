@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.errors import InputError, require_at_most
 from hsi_lidar_albedo.formats.points.alpha_prime_repair import with_firings_in_place
 from hsi_lidar_albedo.formats.points.dual_returns import strongest_echoes
 from hsi_lidar_albedo.method.sweep import Sweep
@@ -37,7 +37,7 @@ def stamp_ns(header: Any) -> int:
 def cloud_points(message: Any) -> Array:
     """A PointCloud2's points as a flat record array."""
     height, width, step = int(message.height), int(message.width), int(message.point_step)
-    check_point_count(height * width, "the cloud")
+    require_at_most(height * width, MAX_POINTS, "points", "the cloud")
     order = ">" if message.is_bigendian else "<"
     known = {f.name: f for f in message.fields if f.datatype in FIELD_TYPES and f.name != "_"}
     layout = {name: (order + FIELD_TYPES[f.datatype], int(f.offset)) for name, f in known.items()}
@@ -86,13 +86,17 @@ def sweep_from_points(
 
 
 def as_records(columns: Mapping[str, Array]) -> Array:
-    layout = [(name, column.dtype) for name, column in columns.items()]
+    layout = [(name, column.dtype.newbyteorder("<")) for name, column in columns.items()]
     return np.asarray(np.rec.fromarrays(list(columns.values()), dtype=layout))
 
 
-def check_point_count(count: int, where: object) -> None:
-    if count > MAX_POINTS:
-        raise InputError(f"{where} claims {count} points; the limit is {MAX_POINTS}")
+def cloud_fields(points: Array) -> list[dict[str, Any]]:
+    """What each PointField of a record array holds."""
+    codes = {kind: code for code, kind in FIELD_TYPES.items()}
+    return [
+        {"name": name, "offset": offset, "datatype": codes[kind.str[1:]], "count": 1}
+        for name, (kind, offset, *_) in (points.dtype.fields or {}).items()
+    ]
 
 
 def _side_by_side(x: Array, y: Array, z: Array) -> Array:

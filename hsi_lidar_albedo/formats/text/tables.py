@@ -11,11 +11,12 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.capture.envi_header import in_nanometres
-from hsi_lidar_albedo.formats.text.plain import number, read_text
+from hsi_lidar_albedo.formats.text.plain import read_text
+from hsi_lidar_albedo.validation import number
 
 MAX_TABLE_BYTES = 2**25
 SPECTRUM_SUFFIXES = (".csv", ".tsv", ".txt")
+WAVELENGTH_LIMITS_NM = (100, 30000)
 SEPARATORS = "\t;|, "  # where two are as common, the comma is a decimal mark
 _NUMBER_LIKE = re.compile(r"[-+\u2212]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?\s?%?")
 _GROUPED_THOUSANDS = re.compile(r"[-+]?\d{1,3}([.,\s])\d{3}(\1\d{3})*(?!\1)[.,]\d+")  # 1.250,25
@@ -79,6 +80,18 @@ def read_spectrum(path: Path | str) -> tuple[Array, Array]:
     if (repeated := table[1:, 0][np.diff(table[:, 0]) == 0]).size:
         raise InputError(f"{path} gives two different values at {repeated[0]:g}")
     return in_nanometres(table[:, 0], f"{path}, first column"), table[:, 1]
+
+
+def in_nanometres(wavelength: Array, where: str) -> Array:
+    """Wavelengths that were given in either nanometres or micrometres."""
+    low, high = WAVELENGTH_LIMITS_NM
+    scaled = (wavelength * 1e3).round(6) if wavelength.max() < low else wavelength
+    if scaled.min() < low or scaled.max() > high:
+        raise InputError(
+            f"{where}: {wavelength.min():g} to {wavelength.max():g} are not wavelengths in "
+            "nanometres or micrometres"
+        )
+    return scaled
 
 
 def _spectrum_columns(

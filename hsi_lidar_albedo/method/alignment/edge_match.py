@@ -32,14 +32,10 @@ def changed(rig: Rig, change: Array) -> Rig:
     return replace(rig, camera=camera, camera_from_lidar=pose)
 
 
-def pixels(xyz_m: Array, rig: Rig) -> Array:
-    return rig.camera.project(rig.camera_from_lidar.apply(xyz_m))
-
-
 def reprojection_px(xyz_m: Array, rig: Rig, other: Rig) -> float:
     """Mean distance between where the two rigs put the points that `rig` has in view."""
-    here = pixels(xyz_m, rig)
-    distance = np.linalg.norm(pixels(xyz_m, other) - here, axis=1)
+    here = rig.project(xyz_m)
+    distance = np.linalg.norm(other.project(xyz_m) - here, axis=1)
     counted = (rig.camera.pixel_index(here) >= 0) & np.isfinite(distance)
     return float(distance[counted].sum() / max(counted.sum(), 1))
 
@@ -99,7 +95,7 @@ class Match:
         self._parts = []
         middle = np.array([rig.camera.width - 1, rig.camera.height - 1]) / 2
         for level in levels:
-            ends_px = pixels(level.edges.ends_m.reshape(-1, 3), rig).reshape(-1, 2, 2)
+            ends_px = rig.project(level.edges.ends_m.reshape(-1, 3)).reshape(-1, 2, 2)
             inside = (np.abs(ends_px - middle) < middle + margin * self.cell_px).all(axis=(1, 2))
             edges = level.edges[inside]
             motion = pixel_motion(edges.ends_m[:, 0], rig, parameters)

@@ -16,6 +16,7 @@ from hsi_lidar_albedo.method.alignment.lidar_edges import (
 )
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
+from hsi_lidar_albedo.method.scan.ring_steps import middle_steps, ring_table
 from hsi_lidar_albedo.method.scan.surface import Surface
 
 FINEST_CELL_RAD = np.radians(0.2)  # a spinning LiDAR's step, and about its beam's width
@@ -98,16 +99,9 @@ def _stripes(echo: Array, laser: Array, xyz_m: Array) -> Array | float:
     if laser.min(initial=0) < 0 or not len(laser):
         return 1.0
     degree = (np.degrees(np.arctan2(xyz_m[:, 1], xyz_m[:, 0])) + 180).astype(np.int64)
-    degree -= degree.min()
-    shape = laser.max() + 1, degree.max() + 1
-    total, count = (
-        np.bincount(laser * shape[1] + degree, values, shape[0] * shape[1]).reshape(shape)
-        for values in (echo, None)
-    )
-    steps = np.diff(np.log(np.where(total > 0, total, np.nan) / np.maximum(count, 1)), axis=0)
-    middle = np.isfinite(steps).sum(axis=1) // 2
-    usual = np.nan_to_num(np.sort(steps, axis=1)[np.arange(len(steps)), middle])
-    log_gain = np.concatenate([[0], np.cumsum(usual)])
+    table = ring_table(laser, degree - degree.min(), echo)
+    usual = middle_steps(np.diff(np.log(np.where(table > 0, table, np.nan)), axis=0))[1]
+    log_gain = np.concatenate([[0], np.cumsum(np.nan_to_num(usual))])
     return np.asarray(np.exp(log_gain - np.median(log_gain))[laser], np.float32)
 
 

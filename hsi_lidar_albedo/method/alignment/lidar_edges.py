@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.groups import mean_by
 
 DARK_FLOOR = 0.08
 LEAST_CONTRAST = 0.07  # in log intensity, as are the next two
@@ -75,20 +76,19 @@ def grid_cells(rays: Rays, cell_rad: float, shift: tuple[float, float] = (0, 0))
     column, row = np.floor(rays.tangent / cell_rad + np.array(shift)[:, None]).astype(np.int64)
     first, width = [column.min(), row.min()], np.ptp(column) + 1
     index = (row - first[1]) * width + column - first[0]
-    count = np.bincount(index)
-    filled = np.flatnonzero(count)
+    filled = np.flatnonzero(np.bincount(index))
     x, y, nearness, echo, cosine = (
-        np.bincount(index, values)[filled] / count[filled]
+        mean_by(index, values)[filled]
         for values in (*rays.tangent, rays.nearness, rays.echo, rays.cosine)
     )
-    nearest = np.zeros(len(count), rays.nearness.dtype)
+    nearest = np.zeros(filled[-1] + 1, rays.nearness.dtype)
     np.maximum.at(nearest, index, rays.nearness)
     ahead = rays.nearness > (1 - LEAST_RANGE_JUMP) * nearest[index]
     return Cells(
         column_row=np.column_stack([filled % width, filled // width]) + first,
         ray=np.column_stack([x, y, np.ones(len(x))]),
         nearness=nearness,
-        front=np.bincount(index, rays.nearness * ahead)[filled] / np.bincount(index, ahead)[filled],
+        front=mean_by(index, rays.nearness, ahead)[filled],
         log_echo=np.log(floored(echo)),
         log_cosine=np.log(np.maximum(cosine, 0.01)),
     )

@@ -1,4 +1,4 @@
-"""One pass over a raw cube into weighted sums of its white-normalised bands."""
+"""One pass over a raw cube into sums of its white-normalised values, over bands or pixels."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.colour import rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.threads import map_chunks
 
@@ -36,57 +35,94 @@ def scan_axis(cube: Cube) -> int:
     return int(abs(cube.counts.strides[1]) > abs(cube.counts.strides[0]))
 
 
+class _Lines:
+    """A cube and its references as (line, band, sample), with the lines in the order of memory."""
+
+    def __init__(self, cube: Cube) -> None:
+        self._axis, white = scan_axis(cube), white_of(cube)
+        self._forwards = slice(None, None, -1 if cube.counts.strides[self._axis] < 0 else 1)
+        self.counts = self.view(cube.counts)
+        self.chunk = max(1, _VALUES_PER_CHUNK // self.counts[0].size)
+        gain = np.divide(1, white, out=np.zeros_like(white), where=white > 0)
+        self._references = [
+            np.array(np.broadcast_to(r, (len(r), *self.counts.shape[1:])), np.float32, order="C")
+            for r in (self.view(cube.dark), self.view(gain))
+        ]
+
+    def view(self, upright: Array) -> Array:
+        return np.atleast_3d(upright).transpose(self._axis, 2, 1 - self._axis)[self._forwards]
+
+    def read(self, part: slice) -> tuple[Array, Array, Array]:
+        """Counts, dark and gain. A camera's own layout is read in place, any other as a copy."""
+        dtype = np.uint16 if self.counts.dtype == np.uint16 else np.float32
+        lines = np.ascontiguousarray(self.counts[part], dtype).view()
+        lines.flags.writeable = False
+        dark, gain = (r[part] if len(r) > 1 else r for r in self._references)
+        return lines, dark, gain
+
+
 def project_cube(cube: Cube, weights: Array | None) -> Projected:
     """`(I / e) @ weights` for (bands, k) weights, or I / e itself for None."""
-    axis, bands = scan_axis(cube), cube.shape[2]
-    forwards = slice(None, None, -1 if cube.counts.strides[axis] < 0 else 1)
-
-    def stored(array: Array) -> Array:
-        """(line, band, sample), with the lines in the order of memory."""
-        return array.transpose(axis, 2, 1 - axis)[forwards]
-
-    matrix = np.eye(bands) if weights is None else weights
+    lines, matrix = _Lines(cube), np.eye(cube.shape[2]) if weights is None else weights
     band, output = np.nonzero(matrix)
-    terms = (
-        np.searchsorted(band, np.arange(bands + 1)),
-        output.copy(),
-        matrix[band, output].astype(np.float32),
-    )
-    counts, white = stored(cube.counts), white_of(cube)
-    gain = np.divide(1, white, out=np.zeros_like(white), where=white > 0)
-    dark, gain = (
-        np.array(np.broadcast_to(r, (len(r), *counts.shape[1:])), np.float32, order="C")
-        for r in (stored(cube.dark), stored(gain))
-    )
+    starts = np.searchsorted(band, np.arange(len(matrix) + 1))
+    terms = starts, output.copy(), matrix[band, output].astype(np.float32)
     values = np.empty((*cube.shape[:2], matrix.shape[1]), np.float32)
-    peak, no_data = (
-        np.empty((len(counts), counts.shape[2]), np.float32),
-        np.zeros(cube.shape[:2], bool),
-    )
+    saturated, no_data = np.zeros((2, *cube.shape[:2]), bool)
 
     def convert(part: slice) -> None:
-        lines = counts[part]
-        if cube.no_data is not None or lines.dtype.kind == "f":
-            missing = ~np.isfinite(lines)
+        counts = lines.counts[part]
+        if cube.no_data is not None or counts.dtype.kind == "f":
+            missing = ~np.isfinite(counts)
             if cube.no_data is not None:
-                missing |= lines == cube.no_data
-            stored(no_data[..., None])[part, 0] = missing.any(axis=1)
-        # A camera's own layout is read in place, and any other through a small copy.
-        lines = np.ascontiguousarray(
-            lines, np.uint16 if lines.dtype == np.uint16 else np.float32
-        ).view()
-        lines.flags.writeable = False
-        sums = np.zeros((len(lines), matrix.shape[1], lines.shape[2]), np.float32)
-        zero, scale = (r[part] if len(r) > 1 else r for r in (dark, gain))
-        _project(lines, zero, scale, *terms, sums, peak[part])
-        stored(values)[part] = sums
+                missing |= counts == cube.no_data
+            lines.view(no_data)[part, 0] = missing.any(axis=1)
+        sums = np.zeros((len(counts), matrix.shape[1], counts.shape[2]), np.float32)
+        peak = np.empty(counts.shape[::2], np.float32)
+        _project(*lines.read(part), *terms, sums, peak)
+        lines.view(values)[part] = sums
+        lines.view(saturated)[part, 0] = peak >= (cube.saturation or np.inf)
 
-    map_chunks(convert, len(counts), max(1, _VALUES_PER_CHUNK // counts[0].size))
-    no_data |= _dead_elements(white)
+    map_chunks(convert, len(lines.counts), lines.chunk)
+    no_data |= _dead_elements(white_of(cube))
     if no_data.any():
         values[no_data] = 0
-    ceiling = np.inf if cube.saturation is None else cube.saturation
-    return Projected(values, (peak[forwards] >= ceiling).swapaxes(0, axis) & ~no_data, no_data)
+    return Projected(values, saturated & ~no_data, no_data)
+
+
+def sum_spectra(cube: Cube, group: Array) -> Array:
+    """(groups, bands): the sum of I / e over the pixels with each number in `group`."""
+    lines = _Lines(cube)
+
+    def add_up(part: slice) -> tuple[Array, Array]:
+        numbers = lines.view(group)[part, 0]
+        present, member = np.unique(numbers, return_inverse=True)
+        sums = np.zeros((len(present), cube.shape[2]), np.float32)
+        _add_up(*lines.read(part), np.ascontiguousarray(member.reshape(numbers.shape)), sums)
+        return present, sums
+
+    total = np.zeros((group.max() + 1, cube.shape[2]), np.float32)
+    for present, sums in map_chunks(add_up, len(lines.counts), lines.chunk):
+        total[present] += sums
+    return total
+
+
+@kernel
+def _add_up(lines: Array, dark: Array, gain: Array, member: Array, sums: Array) -> None:
+    """A group's run along the scan is summed where it lies, which vectorises, and then moved."""
+    count, bands, samples = lines.shape
+    run = np.zeros((bands, samples + 16), np.float32)  # a column must not alias in the cache
+    for line in range(count):
+        for b in range(bands):
+            raw, zero, scale = lines[line, b], dark[line % len(dark), b], gain[line % len(gain), b]
+            for s in range(samples):
+                run[b, s] += (np.float32(raw[s]) - zero[s]) * scale[s]
+        for s in range(samples):
+            if line == count - 1 or member[line + 1, s] != member[line, s]:
+                total = sums[member[line, s]]
+                for b in range(bands):
+                    total[b] += run[b, s]
+                    run[b, s] = 0
 
 
 @kernel
@@ -141,8 +177,3 @@ def laser_weights(cube: Cube, wavelength_nm: float) -> Array:
     window = np.maximum(0, 1 - (offset_nm / half_width_nm) ** 2)
     line = np.vander(offset_nm, 2, increasing=True)
     return np.asarray(np.linalg.pinv(line.T * window @ line)[0] @ line.T * window)
-
-
-def photograph(cube: Cube) -> Array:
-    """Linear sRGB, balanced so that the white reference is 1."""
-    return project_cube(cube, rgb_weights(cube.wavelength_nm)).values

@@ -1,5 +1,6 @@
 """The white reference: taken from panels in the scene, and checked at the laser's wavelength."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,11 +26,15 @@ def white_regions(cube: Cube, settings: Settings) -> list[Region]:
             x, y, width, height = map(int, text.split(","))
         except ValueError:
             raise InputError(f"the white region {text!r} is not 'x,y,width,height'") from None
-        rows, columns, _ = cube.shape
-        if not (0 <= x < x + width <= columns and 0 <= y < y + height <= rows):
-            raise InputError(f"the white region {text!r} is not in the {columns} x {rows} image")
-        regions.append((slice(y, y + height), slice(x, x + width)))
+        regions.append(region_of((x, y, width, height), cube.shape, "the white region"))
     return regions
+
+
+def region_of(box_px: Sequence[int], shape: tuple[int, ...], name: str) -> Region:
+    x, y, width, height = box_px
+    if not (0 <= x < x + width <= shape[1] and 0 <= y < y + height <= shape[0]):
+        raise InputError(f"{name} {tuple(box_px)} is not in the {shape[1]} x {shape[0]} image")
+    return slice(y, y + height), slice(x, x + width)
 
 
 def crop(cube: Cube, region: Region) -> Cube:

@@ -1,5 +1,7 @@
 """The method of Sato et al. (arXiv 2505.19500): Eq. 4 at each return, Eq. 5 and 6 elsewhere."""
 
+from typing import Any
+
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
@@ -19,6 +21,7 @@ _MIN_LASER_SNR = 1.0  # under this, Eq. 4 divides by noise
 _UNLIKE_CIEDE2000 = 8.0  # in the photograph: the dictionary holds nothing like this pixel
 _ALBEDO_LIMITS = (-0.15, 1.15)  # real colours lie a little outside sRGB; noise lies far outside
 _HELD_OUT_STEP = 50
+_SQUARES_ACROSS = 128  # over each of which the stored spectra are averaged
 
 
 def channel_weights(cube: Cube, rig: Rig) -> Array:
@@ -71,9 +74,11 @@ def fill(cube: Cube, fusion: Fusion) -> Dense:
     predicted = sparse[nearest(others, held_out)].mean(axis=1)
     error = ciede2000(lab(predicted), lab(sparse[held_out])).mean()
     figures = {"held_out_ciede2000": float(error)}
-    return Dense(albedo.reshape(fusion.albedo_sparse.shape), None, status, figures)
+    row, column = np.indices(status.shape) // max(4, max(status.shape) // _SQUARES_ACROSS)
+    square = row * (column.max() + 1) + column
+    return Dense(albedo.reshape(fusion.albedo_sparse.shape), None, status, figures, square)
 
 
-def light_colour(cube: Cube, fusion: Fusion, rows: slice) -> Array | float:
+def light_colour(cube: Cube, fusion: Fusion, pixels: Any) -> Array | float:
     """The paper takes the white reference's spectrum to hold everywhere."""
     return 1.0

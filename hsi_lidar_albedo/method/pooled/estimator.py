@@ -1,6 +1,7 @@
 """The default method: albedo, shading, ring gains and a second light, fitted together."""
 
 from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
@@ -58,9 +59,9 @@ def fill(cube: Cube, fusion: Fusion) -> Dense:
     )
     uncertainty = evidence["bound"].astype(np.float32)[label]
     np.maximum(uncertainty, UNTRUSTED_BOUND, out=uncertainty, where=fusion.status > Status.FAR)
-    return Dense(albedo, uncertainty, fusion.status, {})
+    return Dense(albedo, uncertainty, fusion.status, {}, label)
 
 
-def light_colour(cube: Cube, fusion: Fusion, rows: slice) -> Array | float:
+def light_colour(cube: Cube, fusion: Fusion, pixels: Any) -> Array | float:
     evidence = fusion.evidence
-    return tint_of(evidence["mix"][evidence["label"][rows]], evidence["cast"])
+    return tint_of(evidence["mix"][evidence["label"][pixels]], evidence["cast"])

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
-from hsi_lidar_albedo.method.scan.graph import adjacency
-from hsi_lidar_albedo.method.scan.rings import Segments
+from hsi_lidar_albedo.method.scan.rings import Segments, adjacency
 
 _MIN_SAMPLES, _OWN_SAMPLES, _MAX_SAMPLES = 16, 300, 1000
 _MAX_SIZE_RATIO = 25  # a neighbour this much larger is a wall or floor that the thing touches

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
-from hsi_lidar_albedo.method.scan.graph import adjacency
-from hsi_lidar_albedo.method.scan.rings import Segments
+from hsi_lidar_albedo.method.scan.rings import Segments, adjacency
 
 # Moments of (direction, 1 / range): the 3 x 3 matrix's upper half, then these.
 _RIGHT, _SQUARE, _CENTRE, _WEIGHT, _MOMENTS = 6, 9, 10, 13, 14

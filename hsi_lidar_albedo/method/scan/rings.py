@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
+from hsi_lidar_albedo.groups import mean_by
 
 _ELEVATION_BIN_RAD = math.radians(0.01)
 _MAX_RING_WIDTH_RAD = math.radians(0.09)
@@ -29,11 +30,16 @@ class Segments:
     pairs: Array  # (m, 2) segments that are neighbours
 
 
+def adjacency(pairs: Array, count: int) -> tuple[Array, Array]:
+    """`neighbours[starts[i]:starts[i + 1]]` are the partners of i in pairs (m, 2)."""
+    starts = np.r_[0, np.cumsum(np.bincount(pairs.ravel(), minlength=count))]
+    return starts, pairs[:, ::-1].ravel()[np.argsort(pairs.ravel(), kind="stable")]
+
+
 def rows_of(elevation: Array, ring: Array) -> tuple[Array, bool]:
     """Each cell's row from the bottom, and whether each row is one laser."""
     if ring.min() >= 0:
-        cells = np.bincount(ring)
-        mean = np.bincount(ring, elevation) / np.maximum(cells, 1)
+        cells, mean = np.bincount(ring), mean_by(ring, elevation)
         if np.abs(elevation - mean[ring]).mean() < _MAX_RING_WOBBLE_RAD:
             rank = np.argsort(np.argsort(np.where(cells > 0, mean, np.inf), kind="stable"))
             return rank[ring], True

@@ -30,7 +30,7 @@ def visible_pixels(xyz_m: Array, rig: Rig) -> tuple[Array, Array]:
 def covered_pixels(xyz_m: Array, chosen: Array, rig: Rig) -> Array:
     """(rows, columns): the pixels that the chosen points stand for, hidden or not."""
     camera = rig.camera
-    pixel_xy = camera.project(rig.camera_from_lidar.apply(xyz_m))
+    pixel_xy = rig.project(xyz_m)
     pixel = camera.pixel_index(pixel_xy)
     inside = np.flatnonzero(chosen & (pixel >= 0))
     boxes = _boxes(xyz_m, inside, pixel_xy, rig)

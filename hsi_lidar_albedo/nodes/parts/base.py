@@ -24,11 +24,17 @@ OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.E
 QUEUE_POLICIES = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY)
 OVERRIDES = QoSOverridingOptions((*QUEUE_POLICIES, QoSPolicyKind.RELIABILITY))
 MAX_PROBLEMS = 100
+RCLPYS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service")
 
 
 def latched(depth: int = 1) -> Any:
     """Reliable, and kept for subscribers that come later."""
     return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def keep_newest(held: dict[Any, Any], count: int) -> None:
+    while len(held) > count:
+        del held[next(iter(held))]
 
 
 def required_path(value: str, parameter: str) -> Path:
@@ -53,7 +59,11 @@ def own_statuses(diagnostics: Any, namespace: str) -> dict[str, Any]:
 
 class AlbedoNode(Node):  # type: ignore[misc]
     def __init__(self, name: str) -> None:
-        super().__init__(name)
+        # Declaring all that was given is the one public way to learn its names.
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        self.given_parameters = self.get_parameters_by_prefix("").keys() - RCLPYS_OWN_PARAMETERS
+        for given in self.given_parameters:
+            self.undeclare_parameter(given)
         self._problems: dict[str, tuple[bytes, str, float]] = {}
         self._worker = ThreadPoolExecutor(1)
         self._jobs = 0
@@ -138,8 +148,7 @@ class AlbedoNode(Node):  # type: ignore[misc]
         """Show a problem in the diagnostics until it is cleared or its time is up."""
         earlier = self._problems.pop(subject, None)
         self._problems[subject] = level, text, time.monotonic() + for_s
-        if len(self._problems) > MAX_PROBLEMS:
-            del self._problems[next(iter(self._problems))]
+        keep_newest(self._problems, MAX_PROBLEMS)
         if level == ERROR and (earlier is None or earlier[1] != text):
             self.get_logger().error(f"{subject}: {text}")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.atomic import whole_file
-from hsi_lidar_albedo.formats.versions import check_version
+from hsi_lidar_albedo.validation import check_version
 
 FORMAT_VERSION = 1
 

@@ -5,7 +5,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -13,14 +12,13 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import PointCloud2
 
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.bags.storage import Topic
-from hsi_lidar_albedo.formats.messages.definitions import MessageTypes
+from hsi_lidar_albedo.formats.messages.definitions import Topic, decode
 from hsi_lidar_albedo.formats.messages.lidar import LIDAR_TYPES, SCAN_TYPE, SweepReader
 from hsi_lidar_albedo.formats.points.records import stamp_ns
 from hsi_lidar_albedo.method.lidar_profile import LidarProfile
 from hsi_lidar_albedo.method.sweep import Sweep
 from hsi_lidar_albedo.nodes.parts.base import OVERRIDES, QUEUE_POLICIES, AlbedoNode
-from hsi_lidar_albedo.nodes.parts.messages import sweep_message
+from hsi_lidar_albedo.nodes.parts.messages import message_class, sweep_message
 from hsi_lidar_albedo.timing.pairing import SECOND_NS
 
 CLOUDS, PACKETS = "velodyne_points", "velodyne_packets"
@@ -71,15 +69,15 @@ class LidarInput:
         if self._best_effort:
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
             overrides = QoSOverridingOptions(QUEUE_POLICIES)
-        self._types, self._reader = MessageTypes({}), SweepReader(self._message_type, self._profile)
+        self._reader = SweepReader(self._message_type, self._profile)
         self._subscription: Any = self._node.input(
-            _message_class(self._message_type), self._topic, self._take, qos, overrides, raw=True
+            message_class(self._message_type), self._topic, self._take, qos, overrides, raw=True
         )
 
     def _take(self, data: bytes) -> None:
         self._quiet_ticks = 0
         with self._noting_faults():
-            message = self._types.decode(data, Topic(self._topic, self._message_type, 0), False)
+            message = decode(data, Topic(self._topic, self._message_type))
             self._pass_on(self._reader.add(message, self._received_ns(stamp_ns(message.header))))
 
     def _received_ns(self, stamped_ns: int) -> int:
@@ -135,11 +133,3 @@ class LidarInput:
             self._subscription = None
             manner = "best effort" if best_effort else "reliable"
             self._node.get_logger().info(f"following the LiDAR's driver: {types[0]}, {manner}")
-
-
-def _message_class(message_type: str) -> Any:
-    package, _, name = message_type.split("/")
-    try:
-        return getattr(import_module(f"{package}.msg"), name)
-    except ImportError:
-        raise InputError(f"{name} messages need the ROS package {package}") from None

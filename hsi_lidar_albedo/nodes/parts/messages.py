@@ -1,6 +1,7 @@
 """Standard messages from arrays, and back."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from std_msgs.msg import Header
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.messages.arrays import byte_array
-from hsi_lidar_albedo.formats.points.records import FIELD_TYPES
+from hsi_lidar_albedo.formats.points.records import as_records, cloud_fields
 from hsi_lidar_albedo.method.colour import srgb_bytes
 from hsi_lidar_albedo.method.result import Points
 from hsi_lidar_albedo.method.rig import Camera
@@ -92,18 +93,13 @@ def image_pixels(message: Any) -> Array:
 
 def cloud_message(columns: Mapping[str, Array], header: Any) -> Any:
     """An unorganised cloud with one field for each column."""
-    layout = np.dtype([(name, column.dtype.newbyteorder("<")) for name, column in columns.items()])
-    points = np.rec.fromarrays(list(columns.values()), dtype=layout)
-    codes = {kind: code for code, kind in FIELD_TYPES.items()}
+    points = as_records(columns)
     return PointCloud2(
         header=header,
         height=1,
         width=len(points),
-        fields=[
-            PointField(name=name, offset=offset, datatype=codes[kind.str[1:]], count=1)
-            for name, (kind, offset, *_) in (layout.fields or {}).items()
-        ],
-        point_step=layout.itemsize,
+        fields=[PointField(**field) for field in cloud_fields(points)],
+        point_step=points.itemsize,
         row_step=points.nbytes,
         data=byte_array(points),
     )
@@ -131,3 +127,12 @@ def points_message(points: Points, header: Any) -> Any:
     more |= {f"albedo_{channel}": points.albedo[:, i] for i, channel in enumerate("rgb")}
     more |= {f"normal_{axis}": points.normal[:, i] for i, axis in enumerate("xyz")}
     return coloured_cloud(points.xyz_m, srgb_bytes(points.albedo), header, **more)
+
+
+def message_class(message_type: str) -> Any:
+    """For packages that only some rigs need."""
+    package, _, name = message_type.split("/")
+    try:
+        return getattr(import_module(f"{package}.msg"), name)
+    except ImportError:
+        raise InputError(f"{name} messages need the ROS package {package}") from None

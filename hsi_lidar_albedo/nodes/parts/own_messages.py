@@ -12,19 +12,18 @@ from visualization_msgs.msg import Marker
 from hsi_lidar_albedo import msg
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.messages.arrays import arrays_fields, arrays_from_messages
+from hsi_lidar_albedo.formats.messages.arrays import array_fields, arrays_from_messages
 from hsi_lidar_albedo.formats.messages.cube import ARRAYS, FORMAT_VERSION, delivery_id_of
 from hsi_lidar_albedo.formats.rig_file import rig_from_dict, rig_to_dict
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.result import Fusion, Points, Result
 from hsi_lidar_albedo.method.rig import Camera
 from hsi_lidar_albedo.nodes.parts.messages import camera_info, key_values, time_message
+from hsi_lidar_albedo.report.headline import headline_text
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.version import VERSION
 
-READABLE_RELEASES = ("0.1.0", "0.2.0", VERSION)  # their fusions hold all that `densify` reads
 IMAGES = ("image", "albedo_sparse", "status")
-HEADLINES = ("measured_percent", "trusted_percent", "held_out_ciede2000", "chart_ciede2000")
 
 
 def cube_message(
@@ -67,7 +66,7 @@ def fusion_message(
 
 def fusion_from_message(message: Any) -> tuple[Fusion, dict[str, str]]:
     """The fusion, and where its data came from."""
-    if message.release not in READABLE_RELEASES:
+    if message.release != VERSION:
         raise InputError(f"the fusion node is release {message.release!r}, and this is {VERSION}")
     description = json.loads(message.description_json)
     fusion = Fusion(
@@ -94,25 +93,27 @@ def outcome_message(about: Any, detail: str, *, saved: bool = False) -> Any:
 
 
 def metrics_message(result: Result, folder: str, header: Any) -> Any:
+    numbers = [
+        k for k, kind in msg.Metrics.get_fields_and_field_types().items() if kind == "double"
+    ]
     return msg.Metrics(
         header=header,
         name=result.name,
         result_folder=folder,
         figures=key_values(result.figures),
-        **{name: float(result.figures.get(name, math.nan)) for name in HEADLINES},
+        **{name: float(result.figures.get(name, math.nan)) for name in numbers},
     )
 
 
 def metrics_marker(result: Result, header: Header) -> Any:
     """The headline figures as text, above the middle of the camera's view."""
-    figures = result.figures
-    lines = [f"{name}={float(figures[name]):.2f}" for name in HEADLINES if name in figures]
     marker = Marker(header=header, ns="metrics", type=Marker.TEXT_VIEW_FACING)
-    marker.text = "\n".join([result.name, *lines])
+    marker.text = "\n".join([result.name, headline_text(result.figures, "\n")])
     marker.pose.position.y, marker.pose.position.z, marker.scale.z = -0.35, 1.0, 0.025
     marker.color.r = marker.color.g = marker.color.b = marker.color.a = 1.0
     return marker
 
 
 def _arrays(arrays: Mapping[str, Array | float | None]) -> list[Any]:
-    return [msg.NumericArray(**fields) for fields in arrays_fields(arrays)]
+    known = ((name, values) for name, values in arrays.items() if values is not None)
+    return [msg.NumericArray(**array_fields(name, values)) for name, values in known]

@@ -2,12 +2,11 @@
 
 import time
 import zlib
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
-from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.lidar.spool import SweepSpool
 from hsi_lidar_albedo.formats.messages import transforms
 from hsi_lidar_albedo.formats.messages.lidar import CLOUD_TYPE, LIDAR_TYPES
@@ -18,28 +17,29 @@ from hsi_lidar_albedo.method.sweep import Sweep
 from hsi_lidar_albedo.nodes.parts.aiming import Aiming
 from hsi_lidar_albedo.nodes.parts.base import AlbedoNode, latched, required_path
 from hsi_lidar_albedo.nodes.parts.lidar_input import LidarInput
+from hsi_lidar_albedo.nodes.parts.messages import message_class
 from hsi_lidar_albedo.nodes.parts.parameters import Parameters
-from hsi_lidar_albedo.settings import setting
+from hsi_lidar_albedo.settings import declared, setting
 from hsi_lidar_albedo.timing.history import SweepHistory
 from hsi_lidar_albedo.timing.pairing import SECOND_NS, Pairing
+from hsi_lidar_albedo.validation import Text
+
+TF_TYPE = "tf2_msgs/msg/TFMessage"
 
 
-@dataclass(frozen=True)
+@declared
 class RigSettings:
-    rig: str = setting("", "The rig file. Required.")
-    extrinsics: str = setting(
-        "rig",
-        "Where camera_from_lidar comes from: the 'rig' file, or 'tf' for /tf_static.",
-        choices=("rig", "tf"),
+    rig: Text = setting("", "The rig file. Required.")
+    extrinsics: Literal["rig", "tf"] = setting(
+        "rig", "Where camera_from_lidar comes from: the 'rig' file, or 'tf' for /tf_static."
     )
-    camera_frame: str = setting("specim_optical", "The camera's optical frame.")
-    lidar_type: str = setting(
+    camera_frame: Text = setting("specim_optical", "The camera's optical frame.")
+    lidar_type: Literal[*LIDAR_TYPES] = setting(  # type: ignore[valid-type]
         CLOUD_TYPE,
         "The LiDAR's messages. Velodyne's packets are taken from velodyne_packets, and their "
         "clouds are then published on velodyne_points. Other types need not be named.",
-        choices=LIDAR_TYPES,
     )
-    history_folder: str = setting(
+    history_folder: Text = setting(
         "~/.ros/hsi_lidar_albedo", "Where sweeps are kept for cubes yet to arrive."
     )
 
@@ -62,7 +62,7 @@ class SweepKeeper:
             xyz_m = np.ones((2, floats_per_point), np.float32)[:, :3]
             crop_to_view(Sweep(xyz_m, np.ones(2, np.float32)), self.rig)
         if settings.extrinsics == "tf":
-            node.input(_tf_message_type(), "/tf_static", self._take_transforms, latched(100))
+            node.input(message_class(TF_TYPE), "/tf_static", self._take_transforms, latched(100))
         else:
             self._use(self.rig)
         self._aiming = Aiming(node, self.rig.camera, settings.camera_frame)
@@ -104,12 +104,3 @@ class SweepKeeper:
         self.rig, self.history = rig, None
         spool = SweepSpool(self._folder, f"{zlib.crc32(repr(rig).encode()):08x}")
         self.history = SweepHistory(self.pairing, spool.store, spool.restore())
-
-
-def _tf_message_type() -> type:
-    try:
-        from tf2_msgs.msg import TFMessage
-    except ImportError:
-        raise InputError("extrinsics 'tf' needs the ROS package tf2_msgs") from None
-    message_type: type = TFMessage
-    return message_type

@@ -19,7 +19,7 @@ from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.progress import Track, untracked
 from hsi_lidar_albedo.report.campaign_page import MARK, campaign_page
 from hsi_lidar_albedo.settings import Settings
-from hsi_lidar_albedo.timing.pairing import SECOND_NS, Interval
+from hsi_lidar_albedo.timing.pairing import Interval
 from hsi_lidar_albedo.workflow.campaign import search
 from hsi_lidar_albedo.workflow.campaign.workers import Failures, Tasks, attempt, run_here
 from hsi_lidar_albedo.workflow.measure import Job
@@ -138,9 +138,8 @@ class Campaign:
             raise InputError("the capture has no time of day: see --pairing static")
         if not self._spans:
             raise InputError(f"no recording under {self.recordings} can be read")
-        offset_ns = round(self.lidar_settings.clock_offset_s * SECOND_NS)
-        exposure = interval_ns[0] + offset_ns, interval_ns[1] + offset_ns
-        return search.recording_during(capture, exposure, self._spans)
+        pairing = self.lidar_settings.as_pairing()
+        return search.recording_during(capture, interval_ns, self._spans, pairing)
 
     @cached_property
     def _recordings(self) -> list[Path]:
@@ -162,4 +161,4 @@ class Campaign:
         figures = {name: read_summary(self.out / name)["figures"] for name in names}
         page = campaign_page(self.captures.name, figures, dict(sorted(outcome.failures.items())))
         with whole_file(self.out / "index.html", replace=True) as draft:
-            draft.write_text(page, "utf-8", errors="replace")
+            draft.write_text(page, "utf-8")

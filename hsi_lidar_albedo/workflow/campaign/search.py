@@ -9,8 +9,7 @@ from hsi_lidar_albedo.formats.bags.bag import bag_files
 from hsi_lidar_albedo.formats.capture.files import SUBFOLDERS, split_role
 from hsi_lidar_albedo.formats.lidar import PCAP_SUFFIXES
 from hsi_lidar_albedo.formats.result_folder import is_result
-from hsi_lidar_albedo.timing.pairing import SECOND_NS, Interval
-from hsi_lidar_albedo.workflow.scan_for_cube import overlap_ns
+from hsi_lidar_albedo.timing.pairing import Interval, Pairing, overlap_ns
 
 
 def find_captures(root: Path, ignored: Collection[Path] = ()) -> dict[str, Path]:
@@ -45,14 +44,16 @@ def find_recordings(root: Path) -> list[Path]:
     return recordings
 
 
-def recording_during(capture: Path, exposure: Interval, spans: Mapping[Path, Interval]) -> Path:
+def recording_during(
+    capture: Path, exposure: Interval, spans: Mapping[Path, Interval], pairing: Pairing
+) -> Path:
     """The recording with the most of the exposure. Of simultaneous ones, the nearest on disk."""
+    exposure = pairing.on_lidar_clock(exposure)
     best = max(spans, key=lambda path: overlap_ns(exposure, spans[path]))
     if (shared_ns := overlap_ns(exposure, spans[best])) < 0:
-        offset_s = (spans[best][0] - exposure[0]) / SECOND_NS
         raise InputError(
             f"no recording overlaps the exposure. The nearest in time is {best}: if the exposure "
-            f"began with it, add {offset_s:.1f} to --clock-offset-s"
+            f"began with it, {pairing.would_match(spans[best][0] - exposure[0])}"
         )
     shared = max(exposure[0], spans[best][0]), min(exposure[1], spans[best][1])
     rivals = [path for path in spans if 2 * overlap_ns(shared, spans[path]) >= shared_ns]

@@ -1,106 +1,172 @@
 """Scoring methods on scenes. Each thread holds one scene and one prediction at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.chart.check import locate_chart, not_found, recorded_chart
-from hsi_lidar_albedo.chart.layout import Chart
 from hsi_lidar_albedo.errors import InputError, naming
 from hsi_lidar_albedo.evaluation.decoding import fit_size
-from hsi_lidar_albedo.evaluation.metrics import ALIGNMENTS
-from hsi_lidar_albedo.evaluation.targets import Target, targets
-from hsi_lidar_albedo.evaluation.whdr import Judgements, whdr
-from hsi_lidar_albedo.formats.judgements import pictures_judged, read_judgements
-from hsi_lidar_albedo.formats.predictions import read_mask, read_prediction
+from hsi_lidar_albedo.evaluation.metrics import ALIGNMENTS, METRICS, TABLE_FORMATS, USUAL_METRICS
+from hsi_lidar_albedo.evaluation.ranking import COMPARABLE, Row, caveats, summary
+from hsi_lidar_albedo.evaluation.whdr import whdr
+from hsi_lidar_albedo.formats.atomic import require_free, whole_file
+from hsi_lidar_albedo.formats.judgements import JUDGEMENT_SUFFIXES
+from hsi_lidar_albedo.formats.predictions import IMAGE_SUFFIXES
 from hsi_lidar_albedo.formats.result_folder import read_result
-from hsi_lidar_albedo.method.result import Result
-from hsi_lidar_albedo.progress import Track, untracked
+from hsi_lidar_albedo.progress import track
+from hsi_lidar_albedo.report.evaluation_page import Pictured, evaluation_page
+from hsi_lidar_albedo.report.tables import format_table, printable
 from hsi_lidar_albedo.threads import thread_count
-from hsi_lidar_albedo.workflow.evaluate.methods import Method
-from hsi_lidar_albedo.workflow.scenes import Scene
+from hsi_lidar_albedo.validation import listed, one_of
+from hsi_lidar_albedo.workflow.evaluate.methods import Method, find_methods
+from hsi_lidar_albedo.workflow.evaluate.scoring import Scoring, scene_judgements
+from hsi_lidar_albedo.workflow.scenes import (
+    Scene,
+    files_by_scene,
+    find_scenes,
+    require_apart_from_scenes,
+)
 
-Row = dict[str, Any]
+MAX_PICTURED = 10  # predictions on a page; each adds about 4 MB
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    scenes: Sequence[Scene]
-    methods: Sequence[Method]
-    references: Sequence[str] = ("dense",)
-    regions: Sequence[str] = ("image",)
-    masks: Mapping[str, Path] = field(default_factory=dict)  # by the scene's name
-    judgements: Mapping[str, Path] = field(default_factory=dict)
-    chart: str = ""  # 'auto' or corners, in place of the chart that a result records
-    chart_edition: str = ""
+    rows: list[Row]  # means over the scenes, for each method, truth, region and alignment
+    scene_rows: list[Row]  # the same for each scene
+    notes: list[str]  # what to know before quoting them
 
-    def rows(self, track: Track = untracked) -> list[Row]:
-        """One for each scene, method, truth, region and alignment."""
-        pool = ThreadPoolExecutor(thread_count())
-        try:
-            with threadpool_limits(1):
-                done = track(pool.map(self._scene_rows, self.scenes), "scenes", len(self.scenes))
-                return [row for rows in done for row in rows]
-        finally:
-            pool.shutdown(cancel_futures=True)
+    def table(
+        self, form: str = "text", metrics: Sequence[str] = USUAL_METRICS, per_scene: bool = False
+    ) -> str:
+        """As 'text', 'markdown' or 'latex' with these metrics, or as 'json' or 'csv' with all."""
+        chosen = [one_of(("all", *METRICS), name, "a metric") for name in listed(metrics)]
+        columns = ["scene", "prediction", *COMPARABLE, "rank", "scale"]
+        columns += METRICS if "all" in chosen else chosen
+        columns += ["scenes"] if len({row["scene"] for row in self.scene_rows}) > 1 else []
+        rows = self.scene_rows if per_scene else self.rows
+        return format_table(rows, one_of(TABLE_FORMATS, form, "the format"), columns)
 
-    def result(self, scene: Scene) -> tuple[Result, Chart | None]:
-        result = read_result(scene.folder)
-        if self.chart_edition:
-            settings = replace(result.settings, chart_edition=self.chart_edition)
-            result = replace(result, settings=settings)
-        chart = None if self.chart else recorded_chart(result)
-        if chart is None and (self.chart or "chart" in self.references):
-            chart = locate_chart(result, self.chart or "auto")
-            if chart is None:
-                raise InputError(f"{scene.folder}: {not_found(self.chart or 'auto')}")
-        return result, chart
-
-    def _scene_rows(self, scene: Scene) -> list[Row]:
-        result, chart = self.result(scene)
-        scene_targets = self._targets(scene, result, chart)
-        judgements = None
-        if scene.name in self.judgements:
-            judgements = scene_judgements(
-                self.judgements[scene.name], scene, result, len(self.scenes)
-            )
-        rows = []
-        for method in self.methods:
-            file, encoding = method.files[scene.name], method.encodings[scene.name]
-            native = read_prediction(file, encoding)
-            labels = {"scene": scene.name, "prediction": method.name}
-            details: Row = {"whdr": whdr(native, judgements)} if judgements else {}
-            details |= {"encoding": encoding, "file": str(file)}
-            with naming(file):
-                prediction = fit_size(native, result.albedo.shape)
-                rows += [labels | row | details for row in _rows(prediction, scene_targets)]
-        return rows
-
-    def _targets(self, scene: Scene, result: Result, chart: Chart | None) -> list[Target]:
-        mask_file = self.masks.get(scene.name)
-        mask = read_mask(mask_file, result.albedo.shape) if mask_file else None
-        found = list(targets(result, self.references, self.regions, mask, chart))
-        if mask_file and "mask" in self.regions and all(t.region != "mask" for t in found):
-            raise InputError(f"the mask {mask_file} covers no trusted pixel of {scene.folder}")
-        return found
+    def __repr__(self) -> str:
+        return "\n".join([self.table(), *map(printable, self.notes)])
 
 
-def scene_judgements(path: Path, scene: Scene, result: Result, scene_count: int = 1) -> Judgements:
-    """A CSV's rows go by the result's name, unless there is only one picture that they can mean."""
-    if scene_count == 1 and len(pictures_judged(path)) == 1:
-        return read_judgements(path, result.albedo.shape)
-    return read_judgements(path, result.albedo.shape, sorted({scene.name, result.name}))
+def evaluate(
+    results: Path | str,
+    predictions: Any,
+    *,
+    encoding: Any = (),
+    against: str | Sequence[str] = "dense",
+    region: str | Sequence[str] = (),
+    mask: Path | str | None = None,
+    judgements: Path | str | None = None,
+    chart: str = "",
+    chart_edition: str = "",
+    report: Path | str | None = None,
+    replace: bool = False,
+) -> Evaluation:
+    """Score and rank methods on a set of results, as `hsi-albedo evaluate` does.
+
+    Parameters
+    ----------
+    results
+        A result's folder, or a folder of them. Each scene is named after its folder.
+    predictions
+        One path, several, or a dict of them by method. Each is a file, a folder of SCENE.* files,
+        or a path with {scene} in it.
+    encoding
+        'linear', 'srgb', 'gamma2.2' or 'log', or a dict of them by method. EXR needs none.
+    against, region, mask, judgements, chart, chart_edition
+        As for `score`, but several truths and regions may be given, and a file for each scene.
+    report, replace
+        An HTML page to write, and whether it may replace a file.
+
+    Returns
+    -------
+    `rows` and `scene_rows` are lists of dicts, as `pandas.DataFrame` takes them. Means have the
+    half width of their 95 % interval as `*_ci95`. `table()` formats them, and `notes` has caveats.
+
+    Raises
+    ------
+    InputError
+        If a method lacks a scene or an encoding, or there is no trusted pixel to score.
+
+    Examples
+    --------
+    >>> methods = {"nothing": "results/{scene}/image.exr", "exact": "results/{scene}/albedo.exr"}
+    >>> {row["prediction"]: row["rank"] for row in evaluate("results", methods).rows}
+    {'nothing': 2, 'exact': 1}
+    """
+    scenes = find_scenes(Path(results))
+    scoring = Scoring(against, region, bool(mask), chart, chart_edition)
+    masks = files_by_scene(mask, scenes, IMAGE_SUFFIXES) if mask else {}
+    judged = files_by_scene(judgements, scenes, JUDGEMENT_SUFFIXES) if judgements else {}
+    if len({*judged.values()}) < len(judged) and str(judgements).lower().endswith(".json"):
+        raise InputError("an IIW file judges one scene: give a folder of SCENE.json files")
+    methods = find_methods(predictions, scenes, encoding)
+    if report:
+        given = masks, judged, *(method.files for method in methods)
+        require_apart_from_scenes(report, scenes, [f for files in given for f in files.values()])
+        require_free(report, replace)
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        with threadpool_limits(1):
+            done = pool.map(partial(_scene_rows, scoring, methods, masks, judged), scenes)
+            scene_rows = [row for rows in track(done, "scenes", len(scenes)) for row in rows]
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if not scene_rows:
+        raise InputError(f"{results} has no trusted pixel in the region to score")
+    rows = summary(scene_rows)
+    found = Evaluation(rows, scene_rows, caveats(rows, scoring.references, scoring.regions))
+    if report:
+        with whole_file(report, replace) as draft:
+            draft.write_text(_page(found, scoring, scenes, methods), "utf-8")
+    return found
 
 
-def _rows(prediction: Array, scene_targets: list[Target]) -> list[Row]:
-    return [
-        {"against": target.against, "region": target.region, "alignment": alignment}
-        | target.score(prediction, alignment)
-        for target in scene_targets
-        for alignment in ALIGNMENTS
-    ]
+def _scene_rows(
+    scoring: Scoring,
+    methods: list[Method],
+    masks: Mapping[str, Path],
+    judged: Mapping[str, Path],
+    scene: Scene,
+) -> list[Row]:
+    result, name, rows = read_result(scene.folder), scene.name, []
+    with naming(scene.folder):
+        targets = scoring.targets(result, masks.get(name))
+    judgements = judged and scene_judgements(judged[name], result, name, len(judged) == 1)
+    for method in methods:
+        native = method.read(name)
+        details: Row = {"whdr": whdr(native, judgements)} if judgements else {}
+        details |= {"encoding": method.encodings[name], "file": str(method.files[name])}
+        with naming(method.files[name]):
+            prediction = fit_size(native, result.albedo.shape)
+            rows += [
+                {"scene": name, "prediction": method.name, "against": t.against, "region": t.region}
+                | {"alignment": alignment, **t.score(prediction, alignment), **details}
+                for t in targets
+                for alignment in ALIGNMENTS
+            ]
+    return rows
+
+
+def _page(found: Evaluation, scoring: Scoring, scenes: list[Scene], methods: list[Method]) -> str:
+    rank = {row["prediction"]: row["rank"] for row in reversed(found.rows)}
+    best = sorted(methods, key=lambda method: rank[method.name])[:MAX_PICTURED]
+    first, notes = scenes[: MAX_PICTURED // len(best)], list(found.notes)
+    if len(best) * len(first) < len(methods) * len(scenes):
+        notes.append(f"Pictured: the best {len(best)} methods on the first {len(first)} scenes.")
+
+    def pictured() -> Iterator[Pictured]:
+        for scene in first:
+            result, chart = scoring.with_chart(read_result(scene.folder))
+            shown = {m.name: fit_size(m.read(scene.name), result.albedo.shape) for m in best}
+            yield scene.name, result, chart, shown
+
+    return evaluation_page(found.rows, found.scene_rows, notes, pictured())

@@ -1,13 +1,21 @@
-"""The methods named on a command line: each one's name, files and encoding."""
+"""The methods to score: each one's name, files and encoding."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.metrics import ENCODINGS
-from hsi_lidar_albedo.formats.predictions import IMAGE_SUFFIXES, states_encoding, unknown_encoding
+from hsi_lidar_albedo.formats.predictions import (
+    IMAGE_SUFFIXES,
+    read_prediction,
+    states_encoding,
+    unknown_encoding,
+)
+from hsi_lidar_albedo.validation import listed, one_of
 from hsi_lidar_albedo.workflow.scenes import SCENE_MARK, Scene, files_by_scene
 
 
@@ -17,30 +25,33 @@ class Method:
     files: dict[str, Path]  # by the scene's name
     encodings: dict[str, str]
 
+    def read(self, scene: str) -> Array:
+        return read_prediction(self.files[scene], self.encodings[scene])
 
-def find_methods(
-    sources: Sequence[str], scenes: list[Scene], encodings: Sequence[str] = ()
-) -> list[Method]:
-    """Sources are PATH or NAME=PATH. Encodings are ENCODING, or NAME=ENCODING for one method."""
-    named = _named(sources)
+
+def find_methods(sources: Any, scenes: list[Scene], encodings: Any = ()) -> list[Method]:
+    """Each is a dict by name, or words: PATH or NAME=PATH, and ENCODING or NAME=ENCODING."""
+    named = dict(sources) if isinstance(sources, Mapping) else _named([*map(str, listed(sources))])
+    if not all(isinstance(source, str | Path) for source in named.values()):
+        raise InputError("a method's predictions must be files: `score` takes an array")
     default, by_name = _encodings(encodings, list(named))
     methods, default_used = [], False
     for name, source in named.items():
         files = files_by_scene(source, scenes, IMAGE_SUFFIXES)
-        if len(set(files)) < len(scenes):
+        if len(set(files.values())) < len(scenes):
             raise InputError(
                 f"{source} is one prediction, but there are {len(scenes)} scenes: give a folder, "
                 f"or a path with {SCENE_MARK} in it"
             )
-        method = Method(name, {}, {})
-        for scene, file in zip(scenes, files, strict=True):
+        method = Method(name, files, {})
+        for scene, file in files.items():
             encoding = by_name.get(name) or ("linear" if states_encoding(file) else default)
             if encoding is None:
                 raise InputError(unknown_encoding(file))
             default_used |= name not in by_name and not states_encoding(file)
-            method.files[scene.name], method.encodings[scene.name] = file, encoding
+            method.encodings[scene] = encoding
         methods.append(method)
-    if default not in (None, "linear") and not default_used and not by_name:
+    if default not in (None, "linear") and methods and not default_used and not by_name:
         raise InputError(
             f"EXR is linear, so --encoding {default} applies to nothing. If these files are not, "
             f"name the method: --encoding '{methods[0].name}={default}'"
@@ -66,13 +77,11 @@ def _short_name(source: str) -> str:
     return Path(source.partition(SCENE_MARK)[0]).name or source
 
 
-def _encodings(given: Sequence[str], names: list[str]) -> tuple[str | None, dict[str, str]]:
+def _encodings(given: Any, names: list[str]) -> tuple[str | None, dict[str, str]]:
     chosen: dict[str, str] = {}
-    for text in given:
-        name, _, encoding = text.rpartition("=")
-        encoding = encoding.lower()
-        if encoding not in ENCODINGS:
-            raise InputError(f"--encoding must be one of {', '.join(ENCODINGS)}, not {encoding!r}")
+    words = map("=".join, given.items()) if isinstance(given, Mapping) else listed(given)
+    for name, _, word in (text.rpartition("=") for text in words):
+        encoding = one_of(ENCODINGS, word.lower(), "--encoding")
         if name and name not in names:
             raise InputError(f"--encoding names {name}, but the methods are {', '.join(names)}")
         if chosen.setdefault(name, encoding) != encoding:

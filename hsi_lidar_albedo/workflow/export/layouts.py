@@ -9,17 +9,16 @@ import numpy as np
 from PIL import Image
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.chart.check import trusted_albedo
-from hsi_lidar_albedo.chart.layout import label_means
-from hsi_lidar_albedo.errors import InputError, naming
+from hsi_lidar_albedo.errors import naming
 from hsi_lidar_albedo.evaluation.judging import objective_judgements
 from hsi_lidar_albedo.evaluation.maw import uniform_regions
-from hsi_lidar_albedo.formats.atomic import require_apart, require_free, whole_folder
+from hsi_lidar_albedo.formats.atomic import require_apart, require_only_own, whole_folder
 from hsi_lidar_albedo.formats.images import write_exr, write_png
 from hsi_lidar_albedo.formats.judgements import iiw_text
 from hsi_lidar_albedo.formats.result_folder import read_result
+from hsi_lidar_albedo.groups import label_means
 from hsi_lidar_albedo.method.colour import XYZ_FROM_RGB, srgb_bytes
-from hsi_lidar_albedo.method.result import Result, trusted
+from hsi_lidar_albedo.method.result import Result, trusted, trusted_albedo
 from hsi_lidar_albedo.progress import Track, untracked
 from hsi_lidar_albedo.workflow.export.lidar_images import lidar_images
 from hsi_lidar_albedo.workflow.scenes import Scene
@@ -37,8 +36,7 @@ def export(
 ) -> None:
     """Write 'training', 'lidar' or 'maw', whole or not at all."""
     require_apart(out, [scene.folder for scene in scenes])
-    _require_only_export(out)
-    require_free(out, replace)
+    require_only_own(out, sorted(_files(out) - _exported(out)), replace)
     write = {"training": _write_training, "lidar": _write_lidar, "maw": _write_maw}[layout]
     with whole_folder(out, replace) as draft:
         figures = {}
@@ -52,14 +50,11 @@ def export(
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
 
 
-def _require_only_export(out: Path) -> None:
-    """Replacing removes the whole folder, so it must hold nothing that an export did not write."""
+def _exported(out: Path) -> set[str]:
     try:
-        own = {MANIFEST, *json.loads((out / MANIFEST).read_bytes())["files"]}
+        return {MANIFEST, *json.loads((out / MANIFEST).read_bytes())["files"]}
     except (OSError, ValueError, LookupError, TypeError):
-        own = set()
-    if others := sorted(_files(out) - own):
-        raise InputError(f"{out} holds {others[0]}, which no export wrote: choose another folder")
+        return set()
 
 
 def _files(folder: Path) -> set[str]:

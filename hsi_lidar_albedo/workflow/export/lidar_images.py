@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.chart.layout import label_means
+from hsi_lidar_albedo.groups import label_means
 from hsi_lidar_albedo.method.result import Result
 
 

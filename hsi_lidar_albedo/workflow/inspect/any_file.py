@@ -5,18 +5,17 @@ from pathlib import Path
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.capture.files import looks_like_capture
-from hsi_lidar_albedo.formats.input_settings import CaptureSettings, LidarSettings
 from hsi_lidar_albedo.formats.lidar import lidar_files
+from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.formats.rig_file import read_rig
 from hsi_lidar_albedo.formats.text.tables import SPECTRUM_SUFFIXES, read_spectrum
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.progress import Track
-from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.workflow.inspect.capture import inspect_capture
 from hsi_lidar_albedo.workflow.inspect.findings import Findings
 from hsi_lidar_albedo.workflow.inspect.lidar import inspect_lidar
-
-AllSettings = tuple[Settings, CaptureSettings, LidarSettings]
+from hsi_lidar_albedo.workflow.measure import Job
+from hsi_lidar_albedo.workflow.options import AllSettings
 
 
 def inspect_path(path: Path, rig: Rig | None, settings: AllSettings, track: Track) -> Findings:
@@ -41,8 +40,6 @@ def inspect_pair(
     capture: Path, lidar: Path, rig: Rig, settings: AllSettings, track: Track
 ) -> Findings:
     """Fuse the two as `compute` would, so that every refusal shows while the rig still stands."""
-    from hsi_lidar_albedo.workflow.measure import Job
-
     found = inspect_capture(capture, rig, *settings[:2])
     if not found.problems:
         with found.noting_problems():
@@ -52,8 +49,6 @@ def inspect_pair(
 
 
 def _inspect_result(folder: Path) -> Findings:
-    from hsi_lidar_albedo.formats.result_folder import read_result
-
     result = read_result(folder)
     facts = {"kind": "result", "name": result.name, "shape": result.albedo.shape}
     return Findings({**facts, "method": result.settings.method, **result.figures})

@@ -10,7 +10,9 @@ from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.lidar import open_lidar
 from hsi_lidar_albedo.formats.points.records import NoIntensityError
 from hsi_lidar_albedo.method.lidar_profile import PROFILES, LidarProfile
+from hsi_lidar_albedo.method.plausibility import check_scan
 from hsi_lidar_albedo.method.rig import Rig
+from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.method.sweep import Sweep
 from hsi_lidar_albedo.progress import Track
 from hsi_lidar_albedo.workflow.inspect.findings import Findings
@@ -64,11 +66,8 @@ def _counted(sweeps: Iterable[Sweep], found: Findings) -> Iterator[Sweep]:
 
 
 def _check_coverage(sweeps: Iterable[Sweep], rig: Rig, found: Findings) -> None:
-    from hsi_lidar_albedo.method.plausibility import check_scan
-    from hsi_lidar_albedo.method.scan import accumulate
-
     scan, camera = accumulate(sweeps, rig), rig.camera
-    pixels = camera.pixel_index(camera.project(rig.camera_from_lidar.apply(scan.xyz_m)))
+    pixels = camera.pixel_index(rig.project(scan.xyz_m))
     covered = np.unique(pixels[pixels >= 0]).size
     found.facts["coverage_percent"] = 100 * covered / (camera.width * camera.height)
     with found.noting_problems():

@@ -13,7 +13,7 @@ from hsi_lidar_albedo.formats.capture import read_cube
 from hsi_lidar_albedo.formats.lidar import read_sweeps
 from hsi_lidar_albedo.formats.rig_file import read_rig
 from hsi_lidar_albedo.method.alignment.check import align
-from hsi_lidar_albedo.method.alignment.edge_match import changed, pixel_motion, pixels
+from hsi_lidar_albedo.method.alignment.edge_match import changed, pixel_motion
 from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.simulation.materials import matte
@@ -37,7 +37,7 @@ def test_pixel_motion_is_the_derivative_of_the_projection():
     rig = stage().rig
     rig = replace(rig, camera=replace(rig.camera, distortion=(0.0,) * 5))
     xyz_m = np.random.default_rng(0).uniform((2, -0.5, -0.5), (5, 0.5, 0.5), (20, 3))
-    moved = [pixels(xyz_m, changed(rig, step)) - pixels(xyz_m, rig) for step in 1e-6 * np.eye(7)]
+    moved = [changed(rig, step).project(xyz_m) - rig.project(xyz_m) for step in 1e-6 * np.eye(7)]
     assert np.dstack(moved) / 1e-6 == pytest.approx(pixel_motion(xyz_m, rig, 7), abs=0.01)
 
 

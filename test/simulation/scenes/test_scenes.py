@@ -7,11 +7,7 @@ from simulated import small, small_scene
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scenes import FAMILY, make_scene
-from hsi_lidar_albedo.simulation.variations import (
-    white_panel_region,
-    with_size,
-    with_white_panel,
-)
+from hsi_lidar_albedo.simulation.variations import white_panel_region, with_size, with_white_panel
 
 
 @pytest.mark.parametrize("name", FAMILY)

@@ -3,10 +3,10 @@ from dataclasses import replace
 import colour
 import numpy as np
 import pytest
+from measured import photograph
 from scipy.io import netcdf_file
 from simulated import small, small_scene
 
-from hsi_lidar_albedo.method.camera.bands import photograph
 from hsi_lidar_albedo.simulation import spectra
 from hsi_lidar_albedo.simulation.chart_spectra import chart_reflectances
 from hsi_lidar_albedo.simulation.materials import Material, matte

@@ -20,6 +20,7 @@ from hsi_lidar_albedo.formats.rig_file import read_rig
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.simulation.files import write_simulated
 from hsi_lidar_albedo.simulation.render import simulate
+from hsi_lidar_albedo.timing.pairing import Pairing
 from hsi_lidar_albedo.workflow.campaign.run import Campaign
 from hsi_lidar_albedo.workflow.campaign.search import find_captures, recording_during
 from hsi_lidar_albedo.workflow.campaign.workers import DIED, attempt, run_here
@@ -152,7 +153,7 @@ def test_captures_are_found_in_every_layout(tmp_path):
 
 def test_of_simultaneous_recordings_the_one_beside_the_capture_is_taken():
     spans = {Path("/a/bag"): (0, 90), Path("/b/bag"): (0, 100), Path("/c/bag"): (100, 200)}
-    assert recording_during(Path("/a/capture"), (10, 100), spans) == Path("/a/bag")
-    assert recording_during(Path("/a/capture"), (95, 150), spans) == Path("/c/bag")
+    assert recording_during(Path("/a/capture"), (10, 100), spans, Pairing()) == Path("/a/bag")
+    assert recording_during(Path("/a/capture"), (95, 150), spans, Pairing()) == Path("/c/bag")
     with pytest.raises(InputError, match="could be its recording"):
-        recording_during(Path("/c/capture"), (10, 50), spans)
+        recording_during(Path("/c/capture"), (10, 50), spans, Pairing())

@@ -1,5 +1,5 @@
 "use strict";
-// Values under the pointer, and the wipe. figures.py writes the elements that this reads.
+// Values under the pointer, and the wipe. parts.html writes the elements that this reads.
 
 const readout = document.getElementById("readout");
 const decodedPlanes = new Map();
