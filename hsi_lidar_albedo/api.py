@@ -71,7 +71,7 @@ class Measurement(Result):
         Returns
         -------
         `wavelength_nm`, the denoised `reflectance` and its `error` at 95 %, each (bands,). As in
-        `uncertainty`, the error leaves out the LiDAR's overall scale.
+        `uncertainty`, the error leaves out the LiDAR's overall scale. The paper's method has none.
 
         Raises
         ------

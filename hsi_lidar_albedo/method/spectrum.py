@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.colour import ciede2000_per_log_step, luminance, rgb_weights
-from hsi_lidar_albedo.method.result import STATUS_NAMES, Result, error_bound
+from hsi_lidar_albedo.method.result import STATUS_NAMES, Result
 
 NOISE_REACH_BANDS = 12
 BENDINGS = np.geomspace(1e-10, 1e-4, 7)  # the variance that a spectrum's slope gains per nm
@@ -17,7 +17,7 @@ BENDINGS = np.geomspace(1e-10, 1e-4, 7)  # the variance that a spectrum's slope 
 class Spectrum(NamedTuple):
     wavelength_nm: Array  # (bands,)
     reflectance: Array  # 1 is a perfect diffuser; NaN in a band without light
-    error: Array  # half the width of the 95 % interval
+    error: Array  # half the width of the 95 % interval; NaN where the method gives no uncertainty
 
 
 def spectrum_of(result: Result, region: Array) -> Spectrum:
@@ -36,7 +36,8 @@ def spectrum_of(result: Result, region: Array) -> Spectrum:
     # A pixel may differ from its group, as their colours show.
     colour = albedo.mean(axis=0)
     unlike = np.abs(noisy @ rgb_weights(stored.wavelength_nm)[lit] - colour).max()
-    level = error_bound(result)[used].mean() / ciede2000_per_log_step(colour)
+    bound = np.nan if result.uncertainty is None else result.uncertainty[used].mean()
+    level = bound / ciede2000_per_log_step(colour)
     relative = np.hypot(level, 2 * unlike / max(luminance(colour), 1e-3))
     values = np.full((2, len(lit)), np.nan)
     values[:, lit] = reflectance, np.hypot(1.96 * deviation, relative * reflectance)
