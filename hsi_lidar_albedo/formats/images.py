@@ -1,5 +1,6 @@
 """EXR for linear values, and PNG for pictures and labels."""
 
+import os
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
@@ -33,10 +34,10 @@ def read_exr(path: Path | str) -> Array:
     """Float32 (rows, columns, 3), with a fourth channel for alpha, or (rows, columns)."""
     Path(path).stat()  # OpenEXR would print its own complaint about a missing file
     with reading(path, RuntimeError, ValueError):
-        with OpenEXR.File(str(path), header_only=True) as file:
+        with OpenEXR.File(os.fsencode(path), header_only=True) as file:
             first, last = file.header()["dataWindow"]
             require_small(path, *(last.astype(np.int64) - first + 1).tolist())
-        with OpenEXR.File(str(path)) as file:
+        with OpenEXR.File(os.fsencode(path)) as file:
             layers = {name: layer.pixels for name, layer in file.channels().items()}
     name = next((name for name in ("RGB", "RGBA", "Y") if name in layers), None)
     if name is None and len(layers) != 1:

@@ -9,18 +9,9 @@ from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.evaluation.maw import maw_scores, uniform_regions
 from hsi_lidar_albedo.evaluation.metrics import ALIGNMENTS, METRICS
 from hsi_lidar_albedo.evaluation.scores import error_map, score
-from hsi_lidar_albedo.method.colour import ciede2000
 
 TRUTH = painted_chart(96)[0]
 PHOTOGRAPH = TRUTH * shadow_band(96)
-
-
-def test_ciede2000_matches_sharmas_pairs(shared):
-    path = shared / "data/colour_difference/ciede2000_test_data.txt"
-    table = np.loadtxt(path, usecols=(2, 3, 4, 17, 18, 19, 15))
-    assert len(table) == 34
-    assert ciede2000(table[:, :3], table[:, 3:6]) == pytest.approx(table[:, 6], abs=1e-4)
-    assert ciede2000(table[:, 3:6], table[:, :3]) == pytest.approx(table[:, 6], abs=1e-4)
 
 
 def test_scores_match_colour_science_and_scikit_image():

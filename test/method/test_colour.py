@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import colour
 import numpy as np
 import pytest
@@ -37,6 +39,14 @@ def test_lab_and_its_difference_match_colour_science():
     expected = colour.XYZ_to_Lab(RGB @ colour.RGB_COLOURSPACES["sRGB"].matrix_RGB_to_XYZ.T)
     np.testing.assert_allclose(lab(RGB), expected, atol=1e-9)
     np.testing.assert_allclose(ciede2000(*expected), colour.delta_E(*expected), atol=1e-9)
+
+
+def test_the_difference_matches_the_published_pairs():
+    table = np.loadtxt(Path(__file__).parent / "published/ciede2000_pairs.csv", delimiter=",")
+    one, other, expected = table[:, :3], table[:, 3:6], table[:, 6]
+    assert len(expected) == 34
+    assert ciede2000(one, other) == pytest.approx(expected, abs=1e-4)
+    assert ciede2000(other, one) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_srgb_curve_matches_colour_science_and_inverts():

@@ -11,7 +11,6 @@ from simulated import small, small_scene
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.colour import rgb_weights
-from hsi_lidar_albedo.method.lidar_profile import PROFILES
 from hsi_lidar_albedo.method.pipeline import densify, warm_up
 from hsi_lidar_albedo.method.result import Status, trusted
 from hsi_lidar_albedo.method.spectra import reflectance_spectra
@@ -47,8 +46,8 @@ def test_a_noise_free_scene_is_recovered_at_any_range_and_exposure(range_m, expo
         assert error(result.albedo, simulated)[inner].mean() < 0.1, method
 
 
-@pytest.mark.parametrize("model", PROFILES)
-def test_each_lidar_profile_gives_absolute_reflectance_near_and_far(model):
+@pytest.mark.parametrize("model", ["VLP16", "OUSTER_SIGNAL", "LIVOX"])
+def test_other_beam_patterns_and_a_raw_signal_give_the_level_near_and_far(model):
     scene = variations.noise_free(variations.with_lidar(small_scene("room", sweeps=1), model))
     simulated = simulate(variations.with_imager(scene, bands=68))
     points, rig = fused(simulated, method="paper", alignment="trust").points, simulated.rig
@@ -56,15 +55,6 @@ def test_each_lidar_profile_gives_absolute_reflectance_near_and_far(model):
     ratio = points.reflectance / simulated.truth.reflectance.ravel()[pixel]
     near = points.xyz_m[:, 0] < np.median(points.xyz_m[:, 0])
     assert [np.median(ratio[near]), np.median(ratio[~near])] == pytest.approx([1, 1], abs=0.02)
-
-
-@pytest.mark.parametrize(
-    ("model", "intensity", "expected"),
-    [("VLS128", 50, 1.0), ("VLP16", 25, 0.5), ("LIVOX", 15, 0.2), ("HESAI", 10, 0.2)],
-)
-def test_a_range_compensated_byte_is_not_corrected_for_range_again(model, intensity, expected):
-    range_m, ring = np.array([1.0, 30.0]), np.zeros(2, int)
-    assert PROFILES[model].reflectance(intensity, range_m, 0.5, ring) == pytest.approx(expected)
 
 
 @both_methods

@@ -7,7 +7,20 @@ from contextlib import closing
 import dpkt
 import numpy as np
 import pytest
-from input_files import START_NS, some_points, timed, vlp16_packets, write_bag, write_pcap, xyz_of
+from input_files import (
+    CLOUD,
+    START_NS,
+    cloud,
+    some_points,
+    timed,
+    typestore,
+    vlp16_packets,
+    write_bag,
+    write_pcap,
+    xyz_of,
+)
+from mcap.reader import make_reader
+from mcap.writer import CompressionType, IndexType, Writer
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.bags.bag import Bag
@@ -56,6 +69,59 @@ def test_ros1_whole_and_cut_off(tmp_path, compression, caplog):
     assert 0 < count < 4
     assert_holds(cut, SWEEPS[:count])
     assert "cut off" in caplog.text
+
+
+def write_mcap(path, profile="ros2", **options):
+    """With the reference library, whose every option gives a valid file."""
+    ros1 = profile == "ros1"
+    store = typestore(ros1)
+    serialise = store.serialize_ros1 if ros1 else store.serialize_cdr
+    definition = store.generate_msgdef(CLOUD, ros_version=1 if ros1 else 2)[0].encode()
+    name, language = ("sensor_msgs/PointCloud2", "ros1msg") if ros1 else (CLOUD, "ros2msg")
+    with path.open("wb") as file:
+        writer = Writer(file, chunk_size=1000, **options)
+        writer.start(profile)
+        schema = writer.register_schema(name, language, definition)
+        channel = writer.register_channel("/points", "ros1" if ros1 else "cdr", schema)
+        for _, stamp_ns, points, _ in timed(SWEEPS):
+            data = bytes(serialise(cloud(points, stamp_ns, ros1=ros1), CLOUD))
+            writer.add_message(channel, stamp_ns, data, stamp_ns)
+        writer.finish()
+    return path
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"profile": ""},
+        {"profile": "ros1"},
+        {"use_statistics": False},
+        {"use_chunking": False},
+        {"use_summary_offsets": False},
+        {"repeat_channels": False, "repeat_schemas": False},
+        {"index_types": IndexType.NONE},
+        {"index_types": IndexType.CHUNK},
+        {"compression": CompressionType.LZ4},
+    ],
+    ids=str,
+)
+def test_every_valid_kind_of_mcap(tmp_path, options, caplog):
+    assert_holds(write_mcap(tmp_path / "a.mcap", **options))
+    assert not caplog.text
+
+
+def test_mcap_with_space_that_was_never_written_or_a_flipped_bit(tmp_path, caplog):
+    file = write_mcap(tmp_path / "a.mcap", compression=CompressionType.NONE)
+    whole = file.read_bytes()
+    with file.open("rb") as opened:
+        last = make_reader(opened).get_summary().chunk_indexes[-1].chunk_start_offset
+    file.write_bytes(whole[:last] + bytes(10**6))
+    assert_holds(file, SWEEPS[:3])
+    assert "cut off" in caplog.text
+    at = whole.index(SWEEPS[1].tobytes())
+    file.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+    with pytest.raises(InputError, match=r"a\.mcap is damaged.*crc"):
+        list(read_sweeps(file))
 
 
 def test_without_type_definitions(tmp_path):

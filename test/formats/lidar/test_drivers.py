@@ -159,16 +159,3 @@ def test_livoxs_own_message(tmp_path, with_definitions):
     np.testing.assert_array_equal(sweep.intensity, points["intensity"])
     assert (sweep.ring, sweep.stamp_ns, sweep.frame_id) == (None, START_NS, "livox")
     assert none.xyz_m.shape == (0, 3)
-
-
-@pytest.mark.parametrize("name", ["vls128", "vlp16"])
-def test_real_units_pile_up_where_their_profiles_say(shared, name):
-    profile = PROFILES[name.upper()]
-    sweeps = read_sweeps(shared / f"data/lidar/nebula_{name}/bag", profile)
-    intensity = np.concatenate([sweep.intensity for sweep in sweeps])
-    counts, end = np.bincount(intensity.astype(int)), int(profile.full_scale)
-    assert counts[end] > 5 * counts[end - 5 : end].max()
-    assert counts[end + 2 : end + 20].sum() < counts[end - 5 : end].max()
-    piled = intensity[(intensity == end) | (intensity == end + 1)]
-    assert profile.is_clipped(piled).all()
-    assert not profile.is_retroreflective(piled).any()

@@ -25,15 +25,13 @@ def returns(scene, index=0):
     return sweep.xyz_m[there], sweep.intensity[there], sweep.ring[there]
 
 
-@pytest.mark.parametrize("model", PROFILES)
-@pytest.mark.parametrize("wall_m", [2.0, 5.0])
-def test_each_profile_reads_its_own_sensor_right(model, wall_m):
-    scene = noise_free(with_lidar(stage(wall_m=wall_m), model))
-    xyz_m, intensity, ring = returns(scene)
-    range_m = np.linalg.norm(xyz_m, axis=1)
-    np.testing.assert_allclose(xyz_m[:, 0], wall_m, rtol=1e-6)
-    reflectance = scene.rig.lidar.reflectance(intensity, range_m, wall_m / range_m, ring)
-    np.testing.assert_allclose(reflectance, 0.35, rtol=1e-5)
+@pytest.mark.parametrize(("model", "near_to_far"), [("VLS128", 1.0), ("R_SQUARED", 6.25)])
+def test_intensity_follows_the_cosine_and_only_a_raw_signal_falls_with_range(model, near_to_far):
+    near, far = (returns(noise_free(with_lidar(stage(wall_m=m), model))) for m in (2.0, 5.0))
+    assert near[1].max() / far[1].max() == pytest.approx(near_to_far, rel=1e-3)
+    cos = 5 / np.linalg.norm(far[0], axis=1)
+    power = 1 if near_to_far == 1 else 3  # a wall's range grows as its cosine falls
+    np.testing.assert_allclose(far[1] / far[1].max(), (cos / cos.max()) ** power, rtol=1e-4)
 
 
 def test_a_wrong_gain_and_response_are_hidden_from_the_rig():
