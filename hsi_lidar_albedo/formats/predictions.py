@@ -95,9 +95,10 @@ def _read_tiff(path: Path) -> Array:
         tags = TiffImagePlugin.ImageFileDirectory_v2(start if start[2:3] == BIG_TIFF else start[:8])
         file.seek(tags.next)
         tags.load(file)
-    require_small(path, tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH])
-    bits = tags.get(TiffImagePlugin.BITSPERSAMPLE, (1,))
-    in_planes = len(bits) > 1 and tags.get(TiffImagePlugin.PLANAR_CONFIGURATION) == 2
+        # Pillow reads a tag's values only when they are asked for.
+        require_small(path, tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH])
+        bits = tags.get(TiffImagePlugin.BITSPERSAMPLE, (1,))
+        in_planes = len(bits) > 1 and tags.get(TiffImagePlugin.PLANAR_CONFIGURATION) == 2
     if tags.next or (in_planes and bits[0] > 8):
         raise InputError(f"{path} holds several pages or planes: save it with channels last")
     return _read_with_opencv(path) if bits[0] > 8 else _read_picture(path)
