@@ -1,14 +1,13 @@
-"""Error on the simulator's family, and what each step of the default method buys.
+"""Error on the simulator's family with its imperfections, and what each term of the model buys.
 
-Usage: python benchmarks/family.py [--first-seed 400] [--seeds 4]
+Usage: python benchmarks/family.py [--first-seed 400] [--seeds 2]
 
-The method was tuned on seeds below 400. Each step is switched off by itself.
+The method was tuned on seeds below 400. Each term is switched off by itself.
 """
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
-from dataclasses import replace
 from itertools import count
 from unittest.mock import patch
 
@@ -16,41 +15,31 @@ import numpy as np
 
 from hsi_lidar_albedo.method.colour import ciede2000, lab
 from hsi_lidar_albedo.method.pipeline import densify, fuse
-from hsi_lidar_albedo.method.pooled import glints, materials, scene_fit, shading
+from hsi_lidar_albedo.method.pooled import priors
 from hsi_lidar_albedo.method.result import trusted
-from hsi_lidar_albedo.method.scan import accumulate, surface
+from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scenes import FAMILY, make_scene
+from hsi_lidar_albedo.simulation.variations import imperfect
+
+NEXT_TO_NONE = 1e-6
 
 
-def altered(module, name, change):
-    """Pass what a function returns through `change`."""
-    original = getattr(module, name)
-    return patch.object(module, name, lambda *given, **named: change(original(*given, **named)))
-
-
-def slack(ties):
-    return ties._replace(variance=ties.variance * 1e4)
+def without(*names):
+    return patch.multiple(priors, **dict.fromkeys(names, NEXT_TO_NONE))
 
 
 WITHOUT = {
-    "the second light": altered(
-        scene_fit, "lights_from_shadows", lambda x: replace(x, cast=0 * x.cast)
-    ),
-    "ring gains": altered(
-        scene_fit, "first_gains", lambda x: replace(x, log_gain=0 * x.log_gain, spread=1e-4)
-    ),
-    "floors and corners": altered(
-        scene_fit, "find_relief", lambda x: replace(x, normal=0 * x.normal, occlusion=0 * x.doubt)
-    ),
-    "glints": patch.object(glints, "_CLEAR", 1e30),
-    "curved facets": patch.object(
-        surface, "bend_facets", lambda *given: np.zeros(given[3].max() + 1, bool)
-    ),
-    "the pooled laser band": patch.object(materials, "_SHAPE_SPREAD", 100.0),
-    "links between neighbours": altered(shading, "link_ties", slack),
-    "materials' levels": altered(shading, "level_ties", slack),
+    "ambient light": without("AMBIENT"),
+    "other lamps": without("LAMP"),
+    "oxygen's line": without("DAYLIGHT"),
+    "bounce": without("BOUNCE", "BOUNCE_SPREAD"),
+    "glare": without("GLARE"),
+    "roughness": without("ROUGH_CHANCE", "USUAL_SLOPE_RAD"),
+    "coats": without("COAT_CHANCE"),
+    "paints": without("PAINT_MISFIT"),
+    "shading that carries on": patch.object(priors, "SMOOTH", 10.0),
 }
 
 
@@ -68,7 +57,7 @@ def score(simulated, scan, method, change=None):
 
 def scores_of(name, seed):
     """Rows for `paper`, `pooled` and each step left out."""
-    simulated = simulate(make_scene(name, seed))
+    simulated = simulate(imperfect(make_scene(name, seed)))
     scan = accumulate(simulated.sweeps, simulated.rig)
     pooled = [score(simulated, scan, "pooled", change) for change in (None, *WITHOUT.values())]
     return [score(simulated, scan, "paper"), *pooled]
@@ -77,7 +66,7 @@ def scores_of(name, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=400)
-    parser.add_argument("--seeds", type=int, default=4, help="for each kind of scene")
+    parser.add_argument("--seeds", type=int, default=2, help="for each kind of scene")
     arguments = parser.parse_args()
     names = np.repeat(FAMILY, arguments.seeds)
     with ProcessPoolExecutor() as pool:

@@ -20,7 +20,7 @@ result  # noqa: B018
 result = api.read_result("results/room")
 figure, (picture, plot) = pyplot.subplots(1, 2, figsize=(10, 4), layout="constrained")
 picture.imshow(np.clip(result.albedo, 0, 1) ** (1 / 2.2))
-for x, y in [(50, 40), (60, 230), (180, 150)]:
+for y, x in np.argwhere(result.trusted)[1000::15000]:
     wavelength_nm, reflectance, error = result.spectrum(x, y)
     picture.plot(x, y, "o", markeredgecolor="white")
     plot.plot(wavelength_nm, reflectance)

@@ -2,12 +2,23 @@
 
 import numpy as np
 
-from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.arrays import Array, kernel
 
 
 def sum_by(group: Array, values: Array, groups: int) -> Array:
     """`np.bincount` for the columns of `values`."""
-    return np.column_stack([np.bincount(group, column, groups) for column in values.T])
+    return _sum_by(
+        np.require(group, np.int64, ["C", "W"]), np.require(values, float, ["C", "W"]), groups
+    )
+
+
+@kernel
+def _sum_by(group: Array, values: Array, groups: int) -> Array:
+    sums = np.zeros((groups, values.shape[1]))
+    for i in range(len(group)):
+        for k in range(values.shape[1]):
+            sums[group[i], k] += values[i, k]
+    return sums
 
 
 def mean_by(group: Array, values: Array, weight: Array | float = 1.0, groups: int = 0) -> Array:

@@ -33,7 +33,7 @@ class Settings:
 
     method: Literal["pooled", "paper"] = setting(
         "pooled",
-        "The estimator: 'pooled' fits albedo, shading and a second light together; "
+        "The estimator: 'pooled' fits the albedo, the light and the LiDAR's response together; "
         "'paper' is Sato et al. as published.",
     )
     alpha: Number = setting(1.0, "Weight of the cosine term in the paper's Eq. 5.", (0.0, 1000.0))

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Value = TypeVar("Value")
+Other = TypeVar("Other")
 
 
 def thread_count() -> int:
@@ -23,3 +24,9 @@ def map_chunks(work: Callable[[slice], Value], length: int, chunk: int) -> list[
         return [work(part) for part in slices]
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, slices))
+
+
+def side_by_side(first: Callable[[], Value], second: Callable[[], Other]) -> tuple[Value, Other]:
+    with ThreadPoolExecutor(min(2, thread_count())) as pool:
+        one, other = pool.submit(first), pool.submit(second)
+        return one.result(), other.result()

@@ -18,7 +18,7 @@ def run(arguments: Namespace) -> None:
     out = arguments.out or _free_folder()
     scene, saved = out / "scene", out / "result"
     require_result_place(saved, arguments.replace)
-    simulate("chart", scene, arguments.replace, size=arguments.size)
+    simulate("chart", scene, arguments.replace, size=arguments.size, imperfect=True)
     capture, lidar, rig = (scene / name for name in (files.CAPTURE, files.LIDAR, files.RIG))
     result = measure(capture, lidar, rig, Settings(chart="auto"))
     write_result(result, saved, arguments.replace)

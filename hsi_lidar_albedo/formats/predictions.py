@@ -97,7 +97,7 @@ def _read_tiff(path: Path) -> Array:
         tags.load(file)
         # Pillow reads a tag's values only when they are asked for.
         require_small(path, tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH])
-        bits = tags.get(TiffImagePlugin.BITSPERSAMPLE, (1,))
+        bits = tags.get(TiffImagePlugin.BITSPERSAMPLE) or (1,)
         in_planes = len(bits) > 1 and tags.get(TiffImagePlugin.PLANAR_CONFIGURATION) == 2
     if tags.next or (in_planes and bits[0] > 8):
         raise InputError(f"{path} holds several pages or planes: save it with channels last")

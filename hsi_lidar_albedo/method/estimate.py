@@ -20,6 +20,7 @@ class Observations:
     channels: Projected  # the cube through the estimator's `channel_weights`
     laser_band_snr: float
     returns: Returns
+    panels: Array  # (rows, columns): see `white_panels`
     status: Array  # FILLED, or what is already known to be wrong
     rig: Rig
     settings: Settings
@@ -27,7 +28,7 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class Sparse:
-    albedo: Array  # (rows, columns, 3), NaN where not measured
+    albedo: Array  # (rows, columns, 3), NaN where no return is of use
     status: Array  # with the estimator's own flags
     reflectance: Array  # of each return, after the estimator's corrections
     figures: Figures

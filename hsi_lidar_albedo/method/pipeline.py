@@ -10,6 +10,7 @@ from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.alignment.check import align
 from hsi_lidar_albedo.method.camera.bands import project_cube
 from hsi_lidar_albedo.method.camera.light import balanced, require_laser_light
+from hsi_lidar_albedo.method.camera.panel import white_panels
 from hsi_lidar_albedo.method.colour import luminance
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.estimate import Observations, estimator
@@ -18,7 +19,7 @@ from hsi_lidar_albedo.method.rehearsal import rehearsal
 from hsi_lidar_albedo.method.result import Fusion, Points, Result, Status, trusted
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
-from hsi_lidar_albedo.method.scan.returns import MIN_RETURNS, flag_returns, usable_returns
+from hsi_lidar_albedo.method.scan.returns import flag_returns, usable_returns
 from hsi_lidar_albedo.method.scan.surface import fit_surface
 from hsi_lidar_albedo.method.spectra import group_spectra
 from hsi_lidar_albedo.settings import Settings
@@ -49,14 +50,16 @@ def fuse(cube: Cube, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
         flag_returns(status, scan, surface, rig)
         returns = usable_returns(scan, surface, rig, status, settings.max_incidence_deg)
         check_panels(cube, settings, returns, rig.lidar.wavelength_nm)
-        check_white(cube, returns.pixel, returns.reflectance, rig.lidar.wavelength_nm)
-        seen = Observations(cube, channels, laser_band_snr, returns, status, rig, settings)
+        image = np.ascontiguousarray(channels.values[..., :3])
+        panels = white_panels(cube, image, returns, settings, rig.lidar.wavelength_nm)
+        if not panels.any():  # a white that is in the picture cannot be stale
+            check_white(cube, returns.pixel, returns.reflectance, rig.lidar.wavelength_nm)
+        seen = Observations(cube, channels, laser_band_snr, returns, panels, status, rig, settings)
         sparse = method.measure(seen)
-    measured = ~np.isnan(sparse.albedo[..., 0])
-    if np.count_nonzero(measured) < MIN_RETURNS:
-        raise InputError("the LiDAR's points all fall on pixels that are too dark to measure")
+    read = ~np.isnan(sparse.albedo[..., 0])
+    measured = read & trusted(sparse.status)
     status = np.where(measured, np.uint8(Status.MEASURED), sparse.status)
-    kept = measured.ravel()[returns.pixel]
+    kept = read.ravel()[returns.pixel]
     points = Points(
         surface.xyz_m.take(returns.cell[kept], axis=0),
         surface.normal.take(returns.cell[kept], axis=0),
@@ -73,10 +76,8 @@ def fuse(cube: Cube, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
         **alignment,
         **sparse.figures,
     }
-    image = np.ascontiguousarray(channels.values[..., :3])
-    return Fusion(
-        cube.name, image, sparse.albedo, status, points, rig, settings, figures, sparse.evidence
-    )
+    albedo = np.where(measured[..., None], sparse.albedo, np.float32(np.nan))
+    return Fusion(cube.name, image, albedo, status, points, rig, settings, figures, sparse.evidence)
 
 
 def densify(cube: Cube, fusion: Fusion) -> Result:

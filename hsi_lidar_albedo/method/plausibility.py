@@ -7,12 +7,13 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.alignment.causes import likely_cause
-from hsi_lidar_albedo.method.camera.bands import laser_weights, project_cube
+from hsi_lidar_albedo.method.camera.bands import LASER_LINE_NM, anchor_weights, project_cube
 from hsi_lidar_albedo.method.camera.light import white_regions
+from hsi_lidar_albedo.method.camera.panel import MIN_PANEL_SHARE, echo_on
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan, polar_of
-from hsi_lidar_albedo.method.scan.returns import MAX_CLIPPED_SHARE, Returns
+from hsi_lidar_albedo.method.scan.returns import Returns
 from hsi_lidar_albedo.settings import Settings
 
 WITHOUT_FIXED_RINGS = ("LIVOX", "ROBOSENSE", "R_SQUARED")  # some RoboSense models scan with mirrors
@@ -23,7 +24,6 @@ ELEVATION_LIMITS_DEG = {
     "HDL32E": (-30.7, 10.7),
 }
 MAX_TYPICAL_RANGE_M = 250.0
-MIN_PANEL_SHARE = 0.7  # of its stated reflectance: room for an uncalibrated LiDAR
 EMITTER_OFFSET_M = 0.06  # the lasers do not sit exactly at the frame's origin
 MOST_CELLS, MOST_SPECTRA = 8000, 500
 SHADING_LIMITS = (0.06, 4.0)  # of the best-lit surfaces, where the white panel has 1
@@ -100,12 +100,10 @@ def check_panels(cube: Cube, settings: Settings, returns: Returns, wavelength_nm
     for region in white_regions(cube, settings):
         inside = np.zeros(cube.shape[:2], bool)
         inside[region] = True
-        at_most = np.where(returns.clipped > MAX_CLIPPED_SHARE, np.inf, returns.reflectance)
-        seen = at_most[inside.ravel()[returns.pixel]]
-        if len(seen) >= 5 and np.median(seen) < MIN_PANEL_SHARE * stated:
+        if (echo := echo_on(inside, returns)) < MIN_PANEL_SHARE * stated:
             raise InputError(
                 f"the white region at x={region[1].start}, y={region[0].start} reflects "
-                f"{np.median(seen):.2f} of the laser, not the panel's {stated:.2f}: move it onto "
+                f"{echo:.2f} of the laser, not the panel's {stated:.2f}: move it onto "
                 "the panel, or give the panel's reflectance"
             )
 
@@ -118,7 +116,7 @@ def check_white(cube: Cube, pixel_index: Array, reflectance: Array, wavelength_n
     """
     some = slice(None, None, 1 + len(pixel_index) // MOST_SPECTRA)
     spectra = _spectra_at(cube, pixel_index[some])
-    at_laser = spectra @ laser_weights(cube, wavelength_nm)
+    at_laser = spectra @ anchor_weights(cube, wavelength_nm)
     usable = (at_laser > 0) & (reflectance[some] > 0.1)
     if usable.sum() < 30:
         return
@@ -129,7 +127,9 @@ def check_white(cube: Cube, pixel_index: Array, reflectance: Array, wavelength_n
     sign = (
         _wrong_level(shading)
         or _brighter_than_white(recovered[lit >= 1], cube.wavelength_nm)
-        or _shared_line(recovered[lit >= 0.5], lit[lit >= 0.5] >= 1, cube.wavelength_nm)
+        or _shared_line(
+            recovered[lit >= 0.5], lit[lit >= 0.5] >= 1, cube.wavelength_nm, wavelength_nm
+        )
     )
     if sign:
         raise InputError(
@@ -172,7 +172,7 @@ def _brighter_than_white(recovered: Array, wavelength_nm: Array) -> str:
     return ""
 
 
-def _shared_line(recovered: Array, best_lit: Array, wavelength_nm: Array) -> str:
+def _shared_line(recovered: Array, best_lit: Array, wavelength_nm: Array, laser_nm: float) -> str:
     """Lamps and the air have narrow lines. They cancel only under the white's own light."""
     reach = round(LINE_HALF_WIDTH_NM * (len(wavelength_nm) - 1) / max(np.ptp(wavelength_nm), 1))
     if reach < 2 or len(wavelength_nm) <= 2 * reach:
@@ -183,6 +183,7 @@ def _shared_line(recovered: Array, best_lit: Array, wavelength_nm: Array) -> str
     low, high = np.percentile(line[best_lit], [25, 75], axis=0)
     centre_nm = wavelength_nm[reach:-reach]
     shared = np.maximum(low, -high) * ((centre_nm > 425) & (centre_nm < 915))
+    shared[np.abs(centre_nm - laser_nm) <= LASER_LINE_NM] = 0  # the LiDAR's own light
     band = shared.argmax()
     if shared[band] <= MAX_SHARED_LINE:
         return ""

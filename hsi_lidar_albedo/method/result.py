@@ -11,6 +11,7 @@ from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.settings import Settings
 
 Figures = Mapping[str, float | str]  # finite numbers and short text, named with their units
+TRUSTED_BOUND = 7.0  # CIEDE2000: the paper's threshold of acceptance
 
 
 class Status(IntEnum):
@@ -18,7 +19,7 @@ class Status(IntEnum):
 
     MEASURED = 0
     FILLED = 1
-    FAR = 2  # no measurement nearby, in the image or in spectrum
+    FAR = 2  # nothing near it pins it down: its bound is over TRUSTED_BOUND
     DARK = 3
     SATURATED = 4
     GLOSSY = 5

@@ -3,9 +3,9 @@
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.camera.bands import project_cube, sum_spectra, white_of
+from hsi_lidar_albedo.method.camera.bands import LASER_LINE_NM, project_cube, sum_spectra, white_of
 from hsi_lidar_albedo.method.camera.light import balanced, crop
-from hsi_lidar_albedo.method.colour import luminance, rgb_weights
+from hsi_lidar_albedo.method.colour import interpolation, luminance, rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.estimate import Dense, estimator
 from hsi_lidar_albedo.method.result import Fusion, GroupSpectra, Result, trusted
@@ -18,6 +18,7 @@ def reflectance_spectra(cube: Cube, fusion: Fusion, result: Result, rows: slice)
     """
     cube = balanced(cube, fusion.settings)
     spectra = project_cube(crop(cube, (rows, slice(None))), None).values
+    _bridge_laser_line(spectra, cube, fusion)
     spectra /= estimator(fusion.settings).light_colour(cube, fusion, rows)
     spectra *= (luminance(result.albedo[rows]) / _luminance(spectra, cube))[..., None]
     return spectra
@@ -28,12 +29,21 @@ def group_spectra(cube: Cube, fusion: Fusion, dense: Dense) -> GroupSpectra:
     group = np.where(trusted(dense.status), dense.group + 1, 0).astype(np.int32)
     spectra, member = sum_spectra(cube, group), np.zeros(group.max() + 1, int)
     member[group.ravel()] = np.arange(group.size)
+    _bridge_laser_line(spectra, cube, fusion)
     spectra[0] = spectra[:, np.median(white_of(cube), axis=(0, 1)) <= 0] = np.nan
     pixels = np.unravel_index(member, group.shape)
     spectra /= estimator(fusion.settings).light_colour(cube, fusion, pixels)
     spectra /= _luminance(np.nan_to_num(spectra), cube)[:, None]
     with np.errstate(over="ignore"):
         return GroupSpectra(cube.wavelength_nm, spectra.astype(np.float16), group)
+
+
+def _bridge_laser_line(spectra: Array, cube: Cube, fusion: Fusion) -> None:
+    """The LiDAR's own light is in those bands, and reflectance is smooth across them."""
+    line = np.abs(cube.wavelength_nm - fusion.rig.lidar.wavelength_nm) <= LASER_LINE_NM
+    bridge = interpolation(cube.wavelength_nm[line], cube.wavelength_nm[~line])
+    ends = np.flatnonzero(bridge.any(axis=0))
+    spectra[..., line] = spectra[..., np.flatnonzero(~line)[ends]] @ bridge[:, ends].T
 
 
 def _luminance(spectra: Array, cube: Cube) -> Array:

@@ -6,6 +6,8 @@ HEADLINE = {  # each value's form, and the words that follow it
     "sweeps": ("{:.0f}", "sweeps"),
     "measured_percent": ("{:.0f} %", "measured"),
     "trusted_percent": ("{:.1f} %", "trusted"),
+    "expected_ciede2000": ("{:.1f}", "CIEDE2000 expected error"),
+    "expected_trusted_ciede2000": ("{:.1f}", "where trusted"),
     "held_out_ciede2000": ("{:.2f}", "CIEDE2000 on held-out pixels"),
     "chart_ciede2000": ("{:.2f}", "CIEDE2000 on the chart"),
     "scale_uncertainty_percent": ("{:.1f} %", "uncertain in scale"),

@@ -38,6 +38,7 @@ class Material:
     gloss: float = 0.0  # the highlight's peak, relative to a perfect diffuser
     shininess: float = 60.0  # Blinn-Phong exponent
     retroreflective: bool = False
+    roughness_rad: float = 0.0  # the spread of its facets' slopes, as the LiDAR meets them
 
     @property
     def layers(self) -> tuple[Array, Array]:

@@ -28,6 +28,9 @@ class SimulationSettings:
     lidar_gain: Number = setting(
         1.0, "An error in the LiDAR's scale that rig.yaml does not know of.", (0.1, 10.0)
     )
+    imperfect: bool = setting(
+        False, "Add bounce, rough surfaces, blur, glare and the LiDAR's own light."
+    )
     noise_free: bool = setting(False, "Perfect sensors under a single light.")
 
     def __post_init__(self) -> None:

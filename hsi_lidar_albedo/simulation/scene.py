@@ -36,6 +36,8 @@ class Imager:
     counts_per_electron: float = 0.15
     read_noise_counts: float = 3.5  # as a real Specim FX10 shows; its shot noise is lower
     ideal: bool = False  # no noise and no rounding
+    blur_px: float = 0.0  # a Gaussian's deviation in the green; twice that at 1000 nm
+    glare: float = 0.0  # the share of the light that the lens spreads over the picture
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Scanner:
     ring_range_sd_m: float = 0.0  # a fixed offset in each ring
     intensity_sd: float = 0.03  # relative
     range_sd_m: float = 0.015
+    glow: float = 0.0  # the lasers' light in their own band, over the white panel's there
     beam_rad: float = 0.003  # full divergence
     ideal: bool = False  # no ring gains, noise, footprint or rounding
 

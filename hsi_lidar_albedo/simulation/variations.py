@@ -53,6 +53,20 @@ def noise_free(scene: Scene) -> Scene:
     return with_scanner(with_imager(scene, ideal=True), ideal=True)
 
 
+def imperfect(scene: Scene) -> Scene:
+    """With bounce, rough surfaces, a lens's blur and glare, and the LiDAR's light in the cube."""
+    random = np.random.default_rng([scene.seed, 4])
+    roughness_rad = {id(shape.material): random.uniform(0, 0.35) for shape in scene.shapes}
+
+    def roughened(shape: Shape) -> Shape:
+        slope_rad = 0.0 if shape.material.gloss else roughness_rad[id(shape.material)]
+        return replace(shape, material=replace(shape.material, roughness_rad=slope_rad))
+
+    scene = replace(scene, shapes=tuple(map(roughened, scene.shapes)), interreflection=True)
+    scene = with_imager(scene, blur_px=0.6 * scene.rig.camera.width / 512, glare=0.01)
+    return with_scanner(scene, glow=0.3, ring_gain_sd=max(scene.scanner.ring_gain_sd, 0.07))
+
+
 def card_in_view(scene: Scene, x: float, y: float, width: float, material: Material) -> Shape:
     """A square a little nearer than the focus. Its place and width are shares of the picture."""
     camera, pose = scene.rig.camera, scene.rig.camera_from_lidar

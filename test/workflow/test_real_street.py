@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from real_street import BAG, CONCRETE, FOLIAGE, PAINT, ROAD, render_street
 
+from hsi_lidar_albedo.api import measure
 from hsi_lidar_albedo.cli.main import main
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.method.colour import luminance
@@ -42,7 +43,25 @@ def test_a_real_recording_gives_a_streets_reflectances(shared, street, method):
     assert lightness(result.albedo, shaded) == pytest.approx(
         lightness(result.albedo, lit), rel=0.15
     )
-    if method == "pooled":  # grass at a grazing angle reads several times too bright
+    if method == "pooled":  # by the cosine law, grass at a grazing angle is brighter than white
         grass = (kind == FOLIAGE) & (np.arange(len(kind))[:, None] > 0.6 * len(kind))
-        assert trusted(result.status)[grass].mean() < 0.25
-        assert trusted(result.status)[kind == ROAD].mean() > 0.85
+        grass &= trusted(result.status)
+        on_grass = grass.ravel()[rig.camera.pixel_index(rig.project(points.xyz_m))]
+        assert np.count_nonzero(points.reflectance[on_grass] > 1) <= 0.05 * on_grass.sum()
+
+
+def test_the_real_roads_far_returns_read_as_its_near_ones_do(shared, tmp_path):
+    kind, *_ = render_street(shared, tmp_path, size=384, downward=0.2)
+    inputs = tmp_path / "capture", shared / BAG, tmp_path / "rig.yaml"
+
+    def far_over_near(method):
+        result = measure(*inputs, method=method, alignment="trust")
+        rig, points = result.rig, result.points
+        road = kind.ravel()[rig.camera.pixel_index(rig.project(points.xyz_m))] == ROAD
+        cosine = -(points.xyz_m * points.normal).sum(axis=1) / np.linalg.norm(points.xyz_m, axis=1)
+        angle = np.digitize(np.degrees(np.arccos(cosine[road])), [65, 76, 80, 84])
+        near, far = (points.reflectance[road][angle == each].mean() for each in (1, 3))
+        return far / near
+
+    assert far_over_near("paper") > 1.4
+    assert far_over_near("pooled") == pytest.approx(1, abs=0.2)

@@ -10,6 +10,8 @@ from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.threads import map_chunks
 
 LASER_HALF_WIDTH_NM = 16.0  # reflectance is close to linear over this span
+LASER_LINE_NM = 14.0  # the LiDAR's own light lies within this: units differ, and bands are wide
+ANCHOR_REACH_NM = 45.0
 _VALUES_PER_CHUNK = 1 << 21
 
 
@@ -175,5 +177,17 @@ def laser_weights(cube: Cube, wavelength_nm: float) -> Array:
         raise InputError(f"the cube has no bands close around the laser's {wavelength_nm:.0f} nm")
     half_width_nm = max(LASER_HALF_WIDTH_NM, 1.5 * bracket_nm)
     window = np.maximum(0, 1 - (offset_nm / half_width_nm) ** 2)
+    line = np.vander(offset_nm, 2, increasing=True)
+    return np.asarray(np.linalg.pinv(line.T * window @ line)[0] @ line.T * window)
+
+
+def anchor_weights(cube: Cube, wavelength_nm: float) -> Array:
+    """(bands,): as `laser_weights`, but from either side of the LiDAR's own light."""
+    offset_nm, white = cube.wavelength_nm - wavelength_nm, np.median(white_of(cube), axis=(0, 1))
+    beside = (np.abs(offset_nm) > LASER_LINE_NM) & (np.abs(offset_nm) < ANCHOR_REACH_NM)
+    beside &= white > 0
+    if beside.sum() < 3:  # such wide bands dilute the line
+        return laser_weights(cube, wavelength_nm)
+    window = beside * white * (1 - (offset_nm / ANCHOR_REACH_NM) ** 2)
     line = np.vander(offset_nm, 2, increasing=True)
     return np.asarray(np.linalg.pinv(line.T * window @ line)[0] @ line.T * window)

@@ -14,7 +14,7 @@ from hsi_lidar_albedo.method.estimate import Dense, Observations, Sparse
 from hsi_lidar_albedo.method.paper.spectral_search import nearest_spectra
 from hsi_lidar_albedo.method.result import Fusion, Status, trusted
 from hsi_lidar_albedo.method.rig import Rig
-from hsi_lidar_albedo.method.scan.returns import MAX_CLIPPED_SHARE
+from hsi_lidar_albedo.method.scan.returns import MAX_CLIPPED_SHARE, MIN_RETURNS
 from hsi_lidar_albedo.method.scan.visibility import covered_pixels
 
 _MIN_LASER_SNR = 1.0  # under this, Eq. 4 divides by noise
@@ -45,6 +45,8 @@ def measure(seen: Observations) -> Sparse:
     # Noise falls with the signal: in deep shadow it is about a third of white's.
     lit = values[:, 3] > _MIN_LASER_SNR / (3 * seen.laser_band_snr)
     measured = (hits > 0) & lit
+    if np.count_nonzero(measured) < MIN_RETURNS:
+        raise InputError("the LiDAR's points all fall on pixels that are too dark to measure")
     albedo = np.full((status.size, 3), np.nan, np.float32)
     factor = total[measured] / hits[measured] / values[measured, 3]
     albedo[measured] = (values[measured, :3] * factor[:, None]).clip(*_ALBEDO_LIMITS)

@@ -1,67 +1,98 @@
-"""The default method: albedo, shading, ring gains and a second light, fitted together."""
+"""The default method: the paints, the light and the LiDAR's response, fitted together.
 
+docs/method.md states the model.
+"""
+
+import logging
 from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
+from hsi_lidar_albedo.groups import mean_by
 from hsi_lidar_albedo.method.colour import rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.estimate import Dense, Observations, Sparse
-from hsi_lidar_albedo.method.pooled.channels import band_tables, broad_bands
-from hsi_lidar_albedo.method.pooled.held_out import held_out_error
-from hsi_lidar_albedo.method.pooled.light_mix import tint_of
-from hsi_lidar_albedo.method.pooled.palette import Palette, paint
-from hsi_lidar_albedo.method.pooled.readings import gain_index
-from hsi_lidar_albedo.method.pooled.scene_fit import fit_scene
-from hsi_lidar_albedo.method.pooled.uncertainty import UNTRUSTED_BOUND, assess, find_doubts
-from hsi_lidar_albedo.method.result import Fusion, Status
+from hsi_lidar_albedo.method.pooled import priors
+from hsi_lidar_albedo.method.pooled.lidar.readings import likeliest_reflectance
+from hsi_lidar_albedo.method.pooled.palette import Palette, mix_palette, painted
+from hsi_lidar_albedo.method.pooled.picture.channels import broad_bands, oxygen_bands
+from hsi_lidar_albedo.method.pooled.scene_fit import Fit, Scene, fit_scene, gather
+from hsi_lidar_albedo.method.pooled.uncertainty import expected_error, squared_errors
+from hsi_lidar_albedo.method.pooled.verdict import verdicts
+from hsi_lidar_albedo.method.result import Figures, Fusion, Status, trusted
 from hsi_lidar_albedo.method.rig import Rig
+
+_FLAGGED_BOUND = 25.0  # the least where the model does not hold
+_MOST_LEVEL_ERROR = 0.5  # relative, for a return to be kept as a point
+_WORST_ERROR = 25.0  # about that of a guess
 
 
 def channel_weights(cube: Cube, rig: Rig) -> Array:
     bands = broad_bands(cube, rig.lidar.wavelength_nm)
-    return np.column_stack([rgb_weights(cube.wavelength_nm), bands])
+    return np.column_stack([rgb_weights(cube.wavelength_nm), bands.weights, oxygen_bands(cube)])
 
 
 def measure(seen: Observations) -> Sparse:
-    bands, returns = band_tables(seen.cube, seen.rig.lidar.wavelength_nm), seen.returns
     image = np.ascontiguousarray(seen.channels.values[..., :3])
-    fit = fit_scene(seen, bands, image)
-    label, lights = fit.superpixels.label, fit.lights
-    bound, verdict = assess(fit, find_doubts(fit, lights.cast @ bands.to_rgb))
-    status = np.maximum(seen.status, verdict[label])
-    albedo = np.full(image.shape, np.nan, np.float32)
-    hit = returns.pixel[status.ravel()[returns.pixel] == Status.FILLED]
-    paint(fit.palette, image, label, np.unique(hit), albedo)
-    figures: dict[str, float | str] = {
-        "second_light": "found" if lights.cast.any() else "none" if lights.known else "unknown",
-        "ring_gain_spread_percent": 100 * fit.gains.spread,
-        **held_out_error(fit),
+    scene, guess = gather(seen, broad_bands(seen.cube, seen.rig.lidar.wavelength_nm))
+    first, fit = fit_scene(scene, guess)
+    palette, pixel_noise = mix_palette(scene, fit, image)
+    error = np.fmin(expected_error(squared_errors(scene, first, fit, pixel_noise)), _WORST_ERROR)
+    label, bound = scene.superpixels.label, priors.BOUND * error
+    status = np.maximum(seen.status, verdicts(scene, fit, palette.albedo, bound)[label])
+    if not fit.levels.converged:
+        logging.getLogger(__name__).warning(
+            "the fit of %s did not converge, so its levels may be further off than the bound says",
+            seen.cube.name,
+        )
+
+    # A return gives the level, and the camera the colour under the light that was fitted.
+    returns, readings = seen.returns, scene.readings
+    reflectance = likeliest_reflectance(returns) / fit.response.factor(readings)[readings.of_return]
+    own = label.ravel()[returns.pixel]
+    over_fit = reflectance / np.exp(fit.levels.log_reflectance)[own]
+    factor = mean_by(returns.pixel, over_fit, returns.averaged, status.size).reshape(status.shape)
+    hit = np.zeros(status.shape, bool)
+    hit.flat[returns.pixel] = fit.levels.variance[own] < _MOST_LEVEL_ERROR**2
+    factor[~hit | (status > Status.FAR)] = np.nan
+    albedo = painted(palette, image, label) * factor[..., None].astype(np.float32)
+    evidence = {"label": label, "bound": bound, "tint": fit.shapes.tint.astype(np.float32)}
+    figures = _figures(seen, scene, fit, error, status)
+    return Sparse(albedo, status, reflectance, figures, vars(palette) | evidence)
+
+
+def _figures(seen: Observations, scene: Scene, fit: Fit, error: Array, status: Array) -> Figures:
+    """The sky has no albedo, so paints that no return fell on count in no error."""
+    superpixels = scene.superpixels
+    solid = np.bincount(fit.paint, fit.echoes.precision)[fit.paint] > 0
+    errors = {
+        "expected_ciede2000": superpixels.pixels * solid,
+        "expected_trusted_ciede2000": np.bincount(
+            superpixels.label[trusted(status)], minlength=len(error)
+        ),
     }
-    evidence = {"label": label, "bound": bound, "mix": fit.mix, "cast": bands.to_cube @ lights.cast}
-    reflectance = returns.reflectance / np.exp(fit.shading.log_gain)[gain_index(returns)]
-    reflectance *= 1 - fit.glints.removed[label.ravel()[returns.pixel]]
-    return Sparse(albedo, status, reflectance, figures, vars(fit.palette) | evidence)
+    return {
+        **{name: float(error @ area / area.sum()) for name, area in errors.items() if area.any()},
+        "white_panel": "in view" if seen.panels.any() else "not in view",
+        "converged": "yes" if fit.levels.converged else "no",
+        "ring_gain_spread_percent": 100 * fit.response.gains.spread,
+        "glare_percent": 100 * float(fit.light.glare),
+    }
 
 
 def fill(cube: Cube, fusion: Fusion) -> Dense:
-    evidence, albedo = fusion.evidence, fusion.albedo_sparse.copy()
-    palette = Palette(*(evidence[field.name] for field in fields(Palette)))
-    label = evidence["label"]
-    paint(
-        palette,
-        fusion.image,
-        label,
-        np.flatnonzero(np.isnan(albedo[..., 0]) & (label >= 0)),
-        albedo,
+    evidence = fusion.evidence
+    palette, label = (
+        Palette(*(evidence[field.name] for field in fields(Palette))),
+        evidence["label"],
     )
     uncertainty = evidence["bound"].astype(np.float32)[label]
-    np.maximum(uncertainty, UNTRUSTED_BOUND, out=uncertainty, where=fusion.status > Status.FAR)
-    return Dense(albedo, uncertainty, fusion.status, {}, label)
+    np.maximum(uncertainty, _FLAGGED_BOUND, out=uncertainty, where=fusion.status > Status.FAR)
+    return Dense(painted(palette, fusion.image, label), uncertainty, fusion.status, {}, label)
 
 
 def light_colour(cube: Cube, fusion: Fusion, pixels: Any) -> Array | float:
-    evidence = fusion.evidence
-    return tint_of(evidence["mix"][evidence["label"][pixels]], evidence["cast"])
+    to_cube = broad_bands(cube, fusion.rig.lidar.wavelength_nm).to_cube.astype(np.float32)
+    return np.asarray(fusion.evidence["tint"][fusion.evidence["label"][pixels]] @ to_cube.T)

@@ -1,98 +1,134 @@
-"""The reflectances at which the LiDAR has seen each material.
+"""Each superpixel's reflectance at the laser's wavelength.
 
-One shape of spectrum can come at several levels, as greys do, and a level is as wide as the
-material's texture. They tell how bright a superpixel may be where the LiDAR has not been.
+One least-squares fit ties it to its readings, to its paint, and through the shading, which mostly
+carries on, to its neighbours. All of a paint's readings may be off together, as far as its finish
+is unknown, so the light carries a level from what the LiDAR sees well to what it sees badly.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.groups import mean_by
-from hsi_lidar_albedo.method.pooled.materials import Materials
-from hsi_lidar_albedo.method.pooled.network import Hypothesis, Ties, blend, likelihood
-from hsi_lidar_albedo.method.pooled.readings import Measured
-from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
-from hsi_lidar_albedo.method.pooled.texture import Texture
+from hsi_lidar_albedo.method.pooled import priors
+from hsi_lidar_albedo.method.pooled.lidar.echoes import Echoes
+from hsi_lidar_albedo.method.pooled.lidar.relief import Relief
+from hsi_lidar_albedo.method.pooled.network import Ties, nearest_anchors, path_variance, solve
+from hsi_lidar_albedo.method.pooled.picture.neighbours import Neighbours, differences
 
-MEMBERS_PER_VOTE = 3  # neighbours of one material err together
-MAX_LEVELS = 5
-_BIN, _LOWEST, _BINS = 0.025, -6.0, 264  # of log reflectance
-_SMOOTHING = np.exp(-0.5 * (np.arange(-6, 7) / 1.6) ** 2)
-_MIN_SPREAD = 0.015
-_MAX_VARIANCE = 0.3**2
+_ANY_LEVEL, _ANY_LEVEL_VARIANCE = np.log(0.4), 1.0
+_SHORTEST_BORDER = 10  # pairs
 
 
-@dataclass(frozen=True, eq=False)
-class Levels:
-    """Arrays of (materials + 1, MAX_LEVELS). The last row, for no material, has no levels."""
+class Levels(NamedTuple):
+    log_reflectance: Array
+    variance: Array
+    converged: bool
 
-    share: Array  # 0 for a level that is not used
-    mean: Array  # log reflectance
+
+class Seen(NamedTuple):
+    """What the camera gives at the laser's wavelength."""
+
+    log_radiance: Array
     variance: Array
 
 
-def find_levels(
-    materials: Materials,
-    measured: Measured,
-    log_reflectance: Array,
-    witness: Array,
-    texture: Texture,
+def first_levels(echoes: Echoes, near: Neighbours) -> Array:
+    """Each superpixel's own, or its likest neighbour's."""
+    start = 1 / np.sqrt(echoes.precision + 0.01)
+    nearest = nearest_anchors(near.first, near.second, near.unlike, start)[1]
+    return np.where(echoes.precision > 0, echoes.log_reflectance, _ANY_LEVEL)[nearest]
+
+
+def grain_of(echoes: Echoes, log_radiance: Array, paint: Array, near: Neighbours) -> Array:
+    """(paints,) the variance of the log level in each. The LiDAR sees grain, and not shading."""
+    inside = ~_parted(paint, near)
+    near, paints = Neighbours(*(values[inside] for values in near)), paint.max() + 1
+
+    def total(values: Array) -> Array:
+        return np.bincount(paint[near.first], values, paints)
+
+    step, alone = differences(log_radiance, near), 1 / (echoes.precision + 1e-9)
+    small = 1 / (1 + (step / (2 * priors.SAME_BRIGHTNESS)) ** 4)
+    under_beam = differences(log_radiance + echoes.footprint, near)
+    echoed = differences(echoes.log_reflectance + priors.UNMIX * echoes.footprint, near)
+    weight = small * under_beam / (alone[near.first] + alone[near.second] + under_beam**2 / 4)
+    prior = priors.SHARE_SPREAD**-2
+    share = (total(weight * echoed) + prior / 2) / (total(weight * under_beam) + prior)
+    busy = (total(small * np.abs(step)) + priors.PIGMENT) / (total(small) + 1)
+    return np.asarray(priors.TEXTURE_REACH * (share.clip(0, 1) * busy) ** 2 + priors.READING**2)
+
+
+def fit_levels(
+    echoes: Echoes,
+    seen: Seen,
+    paint: Array,
+    grain: Array,
+    finish_variance: Array,
+    near: Neighbours,
+    relief: Relief,
 ) -> Levels:
-    """`witness` marks the superpixels that may speak for their material."""
-    chosen = np.flatnonzero(witness & (materials.of >= 0) & (measured.variance < _MAX_VARIANCE))
-    material, value = materials.of[chosen], log_reflectance[chosen]
-    weight = materials.sure[chosen] / (1 + measured.variance[chosen] / 0.05**2)
-    rows = materials.count + 1
-    place = material * _BINS + ((value - _LOWEST) / _BIN).astype(np.int64).clip(8, _BINS - 9)
-    density = np.convolve(np.bincount(place, weight, rows * _BINS), _SMOOTHING, "same")
-    hill = _hills(density.reshape(rows, _BINS)).ravel()[place]
-    mass = np.bincount(material * _BINS + hill, weight, rows * _BINS).reshape(rows, _BINS)
-    rank = np.argsort(np.argsort(-mass, axis=1, kind="stable"), axis=1)[material, hill]
-    level, weight = (
-        material * MAX_LEVELS + rank.clip(max=MAX_LEVELS - 1),
-        weight * (rank < MAX_LEVELS),
+    """The unknowns are the superpixels' levels, the paints', and the finishes' errors."""
+    count, paints = len(paint), len(grain)
+    within, alone, echo = grain[paint], 1 / (echoes.precision + 1e-9), echoes.log_reflectance
+    mean, of_mean = _paint_levels(echo, alone + within, paint, paints)
+    of_paint, bias = of_mean + finish_variance, count + paints + paint
+    own = mean[paint] + (echo - mean[paint]) * within / (within + alone)
+    unknown = np.r_[own, mean, np.zeros(paints)]
+    prior = np.r_[np.full(count + paints, _ANY_LEVEL), np.zeros(paints)]
+    prior_variance = np.r_[
+        np.full(count, 1e6), np.full(paints, _ANY_LEVEL_VARIANCE), finish_variance + 1e-6
+    ]
+    to_paint = Ties(np.arange(count), count + paint, np.zeros(count), within)
+
+    def of_both(values: Array) -> Array:
+        return np.asarray(values[near.first] + values[near.second])
+
+    border, length = _borders(paint, near)
+    unseen = priors.CREASE**2 * np.minimum(of_both(relief.error_rad**2), 1)
+    turned = (priors.CREASE * relief.turn) ** 2 + unseen
+    # The pairs along one border are right or wrong together.
+    together = np.where(border, priors.BORDER * length, 1)
+    creased = np.where(
+        border, np.minimum(2 * turned, priors.CREASE**2) * (length + _SHORTEST_BORDER), 3 * turned
     )
-    mass, first, second = (
-        np.bincount(level, weight * value**power, rows * MAX_LEVELS).reshape(rows, MAX_LEVELS)
-        for power in range(3)
-    )
-    mean = first / np.maximum(mass, 1e-9)
-    variance = (second - mean * first + 0.02**2) / (mass + 0.05) + _MIN_SPREAD**2
-    share = np.sqrt(mass) / np.maximum(np.sqrt(mass).sum(axis=1, keepdims=True), 1.0)
-    textured = mean_by(material, texture.variance[chosen], weight, rows)
-    return Levels(share, mean, variance + 2 * textured[:, None])
+    smooth, step = priors.SMOOTH**2 + of_both(seen.variance), differences(seen.log_radiance, near)
+    unsettled = of_both(1 / (1 / within + echoes.precision)) + border * of_both(of_paint[paint])
+    measured = np.flatnonzero(echoes.precision)
+    for slack in (priors.SLACK, priors.SLACK / 4):
+        jump = (step - differences(unknown, near)) ** 2
+        variance = smooth + priors.SHADOW * jump**2 / (jump + slack * unsettled + smooth + turned)
+        to_neighbours = Ties(near.first, near.second, step, variance * together + creased)
+        miss = (echo - unknown[:count] + unknown[bias]) / priors.OUTLIER
+        to_echoes = Ties(measured, bias[measured], echo[measured], (alone + miss**2)[measured])
+        unknown, converged = solve(
+            [to_paint, to_neighbours, to_echoes], prior, prior_variance, unknown, 1.0
+        )
+
+    chain = to_neighbours._replace(variance=variance + turned + border * unseen)
+    variance = path_variance([to_paint, chain], np.r_[alone + finish_variance[paint], of_paint])
+    return Levels(unknown[:count], np.minimum(variance[:count], _ANY_LEVEL_VARIANCE), converged)
 
 
-def _hills(density: Array) -> Array:
-    """Number the bins of each row by hill, parting hills at deep valleys."""
-    inner = density[:, 1:-1]
-    valley = (inner < density[:, :-2]) & (inner <= density[:, 2:])
-    peak_before = np.maximum.accumulate(density, axis=1)[:, 1:-1]
-    peak_after = np.maximum.accumulate(density[:, ::-1], axis=1)[:, ::-1][:, 1:-1]
-    deep = valley & (inner < 0.25 * np.minimum(peak_before, peak_after))
-    return np.pad(np.cumsum(deep, axis=1), ((0, 0), (1, 1)), "edge")
+def _paint_levels(echo: Array, variance: Array, paint: Array, paints: int) -> tuple[Array, Array]:
+    weight = 1 / variance
+    for _ in range(2):
+        total = np.bincount(paint, weight, paints) + 1 / _ANY_LEVEL_VARIANCE
+        mean = _ANY_LEVEL + np.bincount(paint, weight * (echo - _ANY_LEVEL), paints) / total
+        weight = 1 / (variance + ((echo - mean[paint]) / priors.OUTLIER) ** 2)
+    return mean, 1 / total
 
 
-def level_ties(
-    superpixels: Superpixels,
-    materials: Materials,
-    levels: Levels,
-    log_reflectance: Array,
-    doubt: Array,
-    first_level: int,
-) -> Ties:
-    """From each superpixel's shading to the likeliest level of its material."""
-    own = np.flatnonzero(levels.share[materials.of, 0] > 0)
-    material, seen, doubt = materials.of[own], log_reflectance[own], doubt[own]
-    belongs = materials.sure[own] * np.where(superpixels.solid[own], 0.98, 0.5)
-    share, mean, variance = (a[material].T for a in (levels.share, levels.mean, levels.variance))
-    variance = variance + materials.laser_variance[own]
-    hypotheses = [Hypothesis(*h) for h in zip(share * belongs, mean, variance, strict=True)]
-    hypotheses.append(Hypothesis(1.001 - belongs * share.sum(axis=0), mean[0], 0.7**2))
-    target, spread = blend(hypotheses, seen, doubt)
-    likeliest = (share * likelihood(seen - mean, variance + doubt)).argmax(axis=0)
-    offset = target - levels.mean[material, likeliest]
-    level = first_level + material * MAX_LEVELS + likeliest
-    return Ties(own, level, np.log(materials.laser_value[own]) - offset, MEMBERS_PER_VOTE * spread)
+def _parted(paint: Array, near: Neighbours) -> Array:
+    """Two paints, with a visible edge between them. A mottled surface falls into several."""
+    return np.asarray((differences(paint, near) != 0) & (near.unlike > priors.SAME_BRIGHTNESS))
+
+
+def _borders(paint: Array, near: Neighbours) -> tuple[Array, Array]:
+    """Which pairs are parted, and how many such pairs have the same two paints."""
+    first, second = paint[near.first], paint[near.second]
+    border, length = _parted(paint, near), np.zeros(len(first))
+    key = (np.minimum(first, second) * len(paint) + np.maximum(first, second))[border]
+    _, which, pairs = np.unique(key, return_inverse=True, return_counts=True)
+    length[border] = pairs[which]
+    return border, length

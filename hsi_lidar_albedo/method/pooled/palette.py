@@ -1,154 +1,154 @@
 """Each superpixel's albedo, and how the detail inside it becomes albedo."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
-from hsi_lidar_albedo.groups import sum_by
-from hsi_lidar_albedo.method.pooled.links import Links
-from hsi_lidar_albedo.method.pooled.materials import Materials
-from hsi_lidar_albedo.method.pooled.noise import CameraNoise
-from hsi_lidar_albedo.method.pooled.superpixels import Superpixels
+from hsi_lidar_albedo.method.colour import VISIBLE_NM
+from hsi_lidar_albedo.method.pooled import priors
+from hsi_lidar_albedo.method.pooled.picture.neighbours import Neighbours, differences
+from hsi_lidar_albedo.method.pooled.scene_fit import Fit, Scene
+from hsi_lidar_albedo.method.pooled.sheen import without_sheen
 from hsi_lidar_albedo.threads import map_chunks
+
+_MOST_SIDES = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Palette:
-    """A pixel's albedo is its superpixel's, plus the part of its difference that is not shading."""
+    """A pixel's albedo is `albedo + slope @ (its photograph - photograph)`."""
 
     albedo: Array  # (n, 3)
     photograph: Array  # (n, 3) the mean
-    light: Array  # (n, 3)
-    texture: Array  # (n,) the share of a difference in brightness that is albedo
-    colour_detail: Array  # (n,) the share of a difference in colour that is not noise
+    slope: Array  # (n, 3, 3)
 
 
-class ColourNoise(NamedTuple):
-    """Variances (n, 3) of albedo, from the camera."""
+def mix_palette(scene: Scene, fit: Fit, image: Array) -> tuple[Palette, Array]:
+    """The palette, and the variance (n, 3) that the camera's noise leaves in a pixel's albedo."""
+    superpixels, near, to_rgb = scene.superpixels, scene.near, scene.bands.to_rgb
+    rgb, pixels = superpixels.rgb, superpixels.pixels[:, None]
+    light = np.exp(fit.log_shading)[:, None] * (fit.shapes.tint @ to_rgb).clip(0.05)
+    # The broad bands give nearly all of the colour, and the photograph has the rest.
+    albedo = without_sheen(fit.spectrum, fit.response.finish.coated[fit.paint]) @ to_rgb
+    albedo += (rgb - superpixels.spectrum @ to_rgb) / light
 
-    of_mean: Array
-    of_pixel: Array  # as much of it as is kept for detail
-
-
-def mix_palette(
-    superpixels: Superpixels,
-    materials: Materials,
-    links: Links,
-    noise: CameraNoise,
-    rgb_from_bands: Array,
-    image: Array,
-    shading: Array,
-    tint: Array,
-) -> tuple[Palette, ColourNoise]:
-    """`tint` (n, k) is the light's colour."""
-    # The broad bands give the tint's small correction; the photograph keeps full precision.
-    untinted = superpixels.rgb + (superpixels.spectrum * (1 / tint - 1)) @ rgb_from_bands
-    variance = superpixels.variance / tint**2 @ rgb_from_bands**2
-    doubt = 0.1 * np.abs(untinted - superpixels.rgb)
-    untinted, variance = _pool_colours(superpixels, materials, untinted, variance + doubt**2)
-    albedo = untinted / shading[:, None]
-    light = shading[:, None] * (tint @ rgb_from_bands).clip(0.05)
-    pixel_variance = noise.variance(superpixels.spectrum) @ rgb_from_bands**2
-    scatter = (
-        _scatter(image, superpixels.label, superpixels.rgb)
-        / np.maximum(superpixels.pixels - 1, 1)[:, None]
-    )
-    expected = pixel_variance.sum(axis=1, keepdims=True) * [0.6, 1.0]
+    along = rgb / (np.linalg.norm(rgb, axis=1, keepdims=True) + 1e-9)
+    scatter = _scatter(image, superpixels.label, rgb, along) / np.maximum(pixels - 1, 1)
+    noise = superpixels.variance * pixels @ to_rgb**2 + 1e-12
+    expected = noise.sum(axis=1, keepdims=True) * [1 / 3, 2 / 3]
     detail = 1 - expected / np.maximum(scatter, expected)
-    texture = _texture_share(superpixels, links, albedo) * detail[:, 0]
-    kept = ColourNoise(
-        variance / shading[:, None] ** 2, pixel_variance * (detail[:, 1:] / light) ** 2
+    texture = _texture_share(rgb, albedo, near) * detail[:, 0]
+    texture /= np.linalg.norm(rgb, axis=1) + np.sqrt(expected[:, 0])
+    slope = (texture[:, None] * albedo)[:, :, None] * along[:, None]
+    slope += (detail[:, 1:] / light)[:, :, None] * (np.eye(3) - along[:, :, None] * along[:, None])
+    palette = _unmixed(scene, Palette(albedo, rgb, slope), expected[:, :1])
+    return palette, np.einsum("ijk,ik->ij", palette.slope**2, noise)
+
+
+def _unmixed(scene: Scene, palette: Palette, noise: Array) -> Palette:
+    """The blur along an edge is a mix of its two sides, in the albedo as in the photograph."""
+    superpixels, visible = scene.superpixels, scene.bands.centre_nm < VISIBLE_NM[1] + 40
+    spectrum, contrast = superpixels.spectrum[:, visible].copy(), superpixels.contrast
+    error = priors.BLUR * (contrast[:, None] + 2 * priors.SAME_BRIGHTNESS) * spectrum
+    weight = 1 / (visible.sum() * (2 * superpixels.variance[:, visible] + error**2))
+    one, other, misfit = _sides(
+        scene.near.first, scene.near.second, spectrum, weight.copy(), contrast
     )
-    return Palette(albedo, superpixels.rgb, light, texture, detail[:, 1]), kept
+    mixed = (contrast**2 / (contrast**2 + priors.SAME_BRIGHTNESS**2) / (1 + misfit**2))[:, None]
+    albedo, rgb = palette.albedo, palette.photograph
+    step, albedo_step = rgb[one] - rgb[other], albedo[one] - albedo[other]
+    per_step = step / ((step**2).sum(axis=1, keepdims=True) + noise)
+    share = (per_step * (rgb - rgb[other])).sum(axis=1, keepdims=True).clip(0, 1)
+    return Palette(
+        albedo + mixed * (albedo[other] + share * albedo_step - albedo),
+        rgb,
+        palette.slope
+        + mixed[:, None] * (albedo_step[:, :, None] * per_step[:, None] - palette.slope),
+    )
 
 
-def _pool_colours(
-    superpixels: Superpixels, materials: Materials, rgb: Array, variance: Array
-) -> tuple[Array, Array]:
-    """Draw noisy colours towards their material's, as far as its members really agree."""
-    material, groups = materials.of % (materials.count + 1), materials.count + 1
-    level = materials.laser_value[:, None]
-    colour, colour_variance = rgb / level, variance / level**2
-    weight = (materials.sure * superpixels.solid)[:, None] / (colour_variance + 0.003**2) + 1e-9
-    total = sum_by(material, weight, groups) + 1e-12
-    mean = (sum_by(material, weight * colour, groups) / total)[material]
-    excess = sum_by(material, weight * ((colour - mean) ** 2 - colour_variance), groups) / total
-    spread = np.maximum(excess[material], 0) + 1 / total[material].clip(1e-6)
-    spread += (colour - mean) ** 2 * (1.01 - materials.sure * superpixels.solid)[:, None]
-    share = (materials.of >= 0)[:, None] * colour_variance / (colour_variance + spread)
-    return rgb + share * (mean - colour) * level, variance * (1 - share)
-
-
-def _texture_share(superpixels: Superpixels, links: Links, albedo: Array) -> Array:
+def _texture_share(rgb: Array, albedo: Array, near: Neighbours) -> Array:
     """The slope of log albedo against log brightness, towards the likest neighbours."""
-    seen, solved = (np.log(rgb.sum(axis=1).clip(1e-5)) for rgb in (superpixels.rgb, albedo))
-    step, albedo_step = (v[links.first] - v[links.second] for v in (seen, solved))
-    weight, ends = step / (step**2 + 0.1**2) ** 2, np.r_[links.first, links.second]
+    step, albedo_step = (differences(np.log(v.sum(axis=1).clip(1e-5)), near) for v in (rgb, albedo))
+    weight, ends = step / (step**2 + priors.SAME_BRIGHTNESS**2) ** 2, np.r_[near.first, near.second]
     slope, total = (
-        np.bincount(ends, np.tile(weight * s, 2), len(seen)) for s in (albedo_step, step)
+        np.bincount(ends, np.tile(weight * s, 2), len(rgb)) for s in (albedo_step, step)
     )
     return np.asarray(((slope + 0.5) / (total + 1)).clip(0, 1))
 
 
 @kernel
-def _scatter(image: Array, label: Array, mean: Array) -> Array:
+def _sides(
+    first: Array, second: Array, spectrum: Array, weight: Array, contrast: Array
+) -> tuple[Array, Array, Array]:
+    """The two purer neighbours whose mix is most like each superpixel, and the misfit."""
+    count, bands = spectrum.shape
+    around, found = np.empty((count, _MOST_SIDES), np.int64), np.zeros(count, np.int64)
+    for p in range(len(first)):
+        blurred = contrast[first[p]] > contrast[second[p]]
+        own, other = (first[p], second[p]) if blurred else (second[p], first[p])
+        if found[own] < _MOST_SIDES:
+            around[own, found[own]] = other
+            found[own] += 1
+    one, another, misfit = np.arange(count), np.arange(count), np.full(count, 1e6)
+    for own in range(count):
+        least = np.inf
+        for i in range(found[own]):
+            for j in range(i):
+                a, b = around[own, i], around[own, j]
+                span = along = length = 0.0
+                for k in range(bands):
+                    step, here = spectrum[a, k] - spectrum[b, k], spectrum[own, k] - spectrum[b, k]
+                    span += weight[own, k] * step**2
+                    along += weight[own, k] * step * here
+                    length += weight[own, k] * here**2
+                share = min(max(along / (span + 1e-9), 0), 1)
+                left = length - 2 * share * along + share**2 * span
+                cost = left + (contrast[a] + contrast[b]) / contrast[own]
+                if cost < least:
+                    least, misfit[own], one[own], another[own] = cost, left, a, b
+    return one, another, misfit
+
+
+@kernel
+def _scatter(image: Array, label: Array, mean: Array, along: Array) -> Array:
     """(n, 2): summed squared differences from each superpixel's mean, along it and across it."""
     total = np.zeros((len(mean), 2))
     for y in range(label.shape[0]):
         for x in range(label.shape[1]):
             own = label[y, x]
             if own >= 0:
-                along = _brightness_step(image[y, x], mean[own])
+                lengthwise = squared = 0.0
                 for c in range(3):
-                    total[own, 0] += (along * mean[own, c]) ** 2
-                    total[own, 1] += (image[y, x, c] - (1 + along) * mean[own, c]) ** 2
+                    lengthwise += (image[y, x, c] - mean[own, c]) * along[own, c]
+                    squared += (image[y, x, c] - mean[own, c]) ** 2
+                total[own, 0] += lengthwise**2
+                total[own, 1] += squared - lengthwise**2
     return total
 
 
-@kernel
-def _brightness_step(rgb: Array, mean: Array) -> float:
-    product = rgb[0] * mean[0] + rgb[1] * mean[1] + rgb[2] * mean[2]
-    return float(product / (mean[0] ** 2 + mean[1] ** 2 + mean[2] ** 2 + 1e-12) - 1)
-
-
-def paint(palette: Palette, image: Array, label: Array, pixels: Array, albedo: Array) -> None:
-    """Write the albedo of these row-major pixels."""
-    image, label = (
-        np.require(a, requirements=["C", "W"]) for a in (image, label)
-    )  # one compiled type
-    flat = image.reshape(-1, 3), label.ravel(), albedo.reshape(-1, 3)
-    parts = (
-        palette.albedo,
-        palette.photograph,
-        palette.light,
-        palette.texture,
-        palette.colour_detail,
+def painted(palette: Palette, image: Array, label: Array) -> Array:
+    """(rows, columns, 3) float32; NaN where there is no superpixel."""
+    parts = image, label, palette.albedo, palette.photograph, palette.slope
+    image, label, *tables = (np.require(a, requirements=["C", "W"]) for a in parts)  # one type
+    albedo = np.full(image.shape, np.nan, np.float32)
+    map_chunks(
+        lambda rows: _paint(image[rows], label[rows], albedo[rows], *tables), len(label), 128
     )
-    tables = [np.array(part, order="C") for part in parts]
-    map_chunks(lambda part: _paint(pixels[part], *flat, *tables), len(pixels), 65536)
+    return albedo
 
 
 @kernel
 def _paint(
-    pixels: Array,
-    image: Array,
-    label: Array,
-    painted: Array,
-    albedo: Array,
-    photograph: Array,
-    light: Array,
-    texture: Array,
-    colour_detail: Array,
+    image: Array, label: Array, out: Array, albedo: Array, photograph: Array, slope: Array
 ) -> None:
-    for p in pixels:
-        own = label[p]
-        along = _brightness_step(image[p], photograph[own])
-        # What is not texture is shading, and dims the difference in colour too.
-        shade = max(1 + along, 0.2) / max(1 + texture[own] * along, 0.2)
-        for c in range(3):
-            across = (image[p, c] - (1 + along) * photograph[own, c]) / (light[own, c] * shade)
-            painted[p, c] = (
-                albedo[own, c] * (1 + texture[own] * along) + colour_detail[own] * across
-            )
+    for y in range(label.shape[0]):
+        for x in range(label.shape[1]):
+            own = label[y, x]
+            if own >= 0:
+                for c in range(3):
+                    value = albedo[own, c]
+                    for k in range(3):
+                        value += slope[own, c, k] * (image[y, x, k] - photograph[own, k])
+                    out[y, x, c] = value

@@ -1,98 +1,177 @@
-"""Every step of the default method, from the broad bands to each superpixel's albedo."""
+"""The fit, which takes the paints, the light, the LiDAR's response and the levels in turn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.camera.bands import scan_axis
 from hsi_lidar_albedo.method.estimate import Observations
-from hsi_lidar_albedo.method.pooled.channels import Bands
-from hsi_lidar_albedo.method.pooled.glints import Glints, find_glints
-from hsi_lidar_albedo.method.pooled.light_mix import solve_mix, tint_of
-from hsi_lidar_albedo.method.pooled.links import Links, link
-from hsi_lidar_albedo.method.pooled.materials import Materials, find_materials
-from hsi_lidar_albedo.method.pooled.noise import camera_noise
-from hsi_lidar_albedo.method.pooled.palette import ColourNoise, Palette, mix_palette
-from hsi_lidar_albedo.method.pooled.panels import lights_from_panels, reference_panel
-from hsi_lidar_albedo.method.pooled.readings import Measured, measured_alone, pool_returns
-from hsi_lidar_albedo.method.pooled.relief import Relief, find_relief
-from hsi_lidar_albedo.method.pooled.ring_gains import Gains, first_gains
-from hsi_lidar_albedo.method.pooled.second_light import Lights, lights_from_shadows
-from hsi_lidar_albedo.method.pooled.shading import Shading, solve_shading
-from hsi_lidar_albedo.method.pooled.superpixels import (
-    Superpixels,
-    find_superpixels,
-    neighbouring_pairs,
+from hsi_lidar_albedo.method.pooled import priors
+from hsi_lidar_albedo.method.pooled.levels import Levels, Seen, first_levels, fit_levels, grain_of
+from hsi_lidar_albedo.method.pooled.lidar.echoes import (
+    Echoes,
+    Response,
+    echoes_of,
+    first_response,
+    fit_response,
 )
-from hsi_lidar_albedo.method.pooled.texture import surfaces_of
+from hsi_lidar_albedo.method.pooled.lidar.readings import Readings, pool_returns
+from hsi_lidar_albedo.method.pooled.lidar.relief import find_relief
+from hsi_lidar_albedo.method.pooled.lighting.light import (
+    Light,
+    light_sources,
+    unveiled,
+    usual_light,
+)
+from hsi_lidar_albedo.method.pooled.lighting.light_fit import fit_light
+from hsi_lidar_albedo.method.pooled.lighting.surroundings import Surroundings, survey
+from hsi_lidar_albedo.method.pooled.paints import find_paints
+from hsi_lidar_albedo.method.pooled.picture.channels import ANCHOR, Bands
+from hsi_lidar_albedo.method.pooled.picture.neighbours import (
+    Neighbours,
+    differences,
+    find_neighbours,
+)
+from hsi_lidar_albedo.method.pooled.picture.noise import camera_noise
+from hsi_lidar_albedo.method.pooled.picture.superpixels import Superpixels, find_superpixels
+from hsi_lidar_albedo.method.pooled.pooling import Pooled, pool_shapes
+from hsi_lidar_albedo.method.pooled.shapes import Shapes, spectral_shapes
 from hsi_lidar_albedo.method.result import Status
 from hsi_lidar_albedo.method.scan.surface import BEAM_RADIUS_RAD
-from hsi_lidar_albedo.threads import map_chunks
+from hsi_lidar_albedo.threads import side_by_side
 
 
 @dataclass(frozen=True, eq=False)
-class SceneFit:
+class Scene:
+    """The measurements, gathered by superpixel."""
+
+    bands: Bands
     superpixels: Superpixels
-    relief: Relief
-    lights: Lights
-    materials: Materials
-    surface: Array  # (n,) see `surfaces_of`
-    links: Links
-    glints: Glints
-    gains: Gains
-    measured: Measured
-    shading: Shading
-    hidden: Array  # (n,) bool: one in seven squares of two by two blocks
-    blind: Shading  # fitted without the readings of those
-    mix: Array
-    palette: Palette
-    colour_noise: ColourNoise
-
-    @property
-    def log_reflectance(self) -> Array:
-        """(n,) at the laser's wavelength."""
-        return np.asarray(np.log(self.materials.laser_value) - self.shading.log_shading)
-
-    @property
-    def area_px(self) -> Array:
-        """(n,): a weight that is next to nothing along edges."""
-        return np.asarray(self.superpixels.pixels * self.superpixels.solid + 1e-9)
+    near: Neighbours
+    around: Surroundings
+    readings: Readings
 
 
-def fit_scene(seen: Observations, bands: Bands, image: Array) -> SceneFit:
-    cube, values, camera = seen.cube, seen.channels.values, seen.rig.camera
-    noise = camera_noise(values[..., 3:], seen.status == Status.FILLED, scan_axis(cube))
+@dataclass(frozen=True, eq=False)
+class Guess:
+    """What one round hands to the next."""
+
+    light: Light
+    response: Response
+    echoes: Echoes
+    log_shading: Array  # (n,) at the anchor
+    log_radiance: Array  # (n,) likewise, with little noise; only its steps within a paint count
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Guess):
+    paint: Array  # (n,)
+    shapes: Shapes
+    pooled: Pooled
+    levels: Levels
+    spectrum: Array  # (n, k) reflectance, with any sheen
+
+
+def gather(seen: Observations, bands: Bands) -> tuple[Scene, Guess]:
+    values, camera = seen.channels.values, seen.rig.camera
+    noise = camera_noise(values[..., 3:], seen.status == Status.FILLED, scan_axis(seen.cube))
     superpixels = find_superpixels(values, seen.status != Status.NO_DATA, noise)
-    count, pairs = len(superpixels.pixels), neighbouring_pairs(superpixels)
-    relief = find_relief(superpixels, pairs, seen.returns, camera)
-    readings = pool_returns(seen.returns, superpixels, max(1, round(BEAM_RADIUS_RAD * camera.fx)))
-    gains = first_gains(readings, count)
 
-    lights = lights_from_panels(cube, seen.settings, bands.weights, superpixels)
-    if lights is None:
-        measured = measured_alone(readings, gains.log_gain, count)
-        panel = reference_panel(cube, seen.settings, superpixels)
-        lights = lights_from_shadows(superpixels, relief, measured, bands.offset_nm, panel)
-    materials = find_materials(superpixels, lights.cast)
-    surface = surfaces_of(materials, relief)
-    links = link(superpixels, pairs, relief, lights.cast)
-    glints = find_glints(readings, materials, surface)
-    if glints.removed.any():
-        gains = first_gains(glints.matte, count)
+    def of_camera() -> tuple[Neighbours, Surroundings]:
+        near = find_neighbours(superpixels)
+        relief = find_relief(superpixels, near, seen.returns, camera)
+        return near, survey(superpixels, near, relief, seen.panels)
 
-    row, column = superpixels.block.T // 2
-    hidden = (3 * row + column) % 7 == 3
-    trials = [glints.matte, glints.matte.subset(~hidden[readings.superpixel])]
-    known = gains, materials, links, lights.strength, surface
-    shading, blind = map_chunks(lambda i: solve_shading(superpixels, trials[i.start], *known), 2, 1)
-    mix = solve_mix(lights, materials, links, relief, shading)
-    palette, colour_noise = mix_palette(
-        superpixels, materials, links, noise, bands.to_rgb, image,
-        np.exp(shading.log_shading), tint_of(mix, lights.cast),
-    )  # fmt: skip
-    measured = measured_alone(glints.matte, shading.log_gain, count)
-    return SceneFit(
-        superpixels, relief, lights, materials, surface, links, glints, gains, measured,
-        shading, hidden, blind, mix, palette, colour_noise,
-    )  # fmt: skip
+    def of_lidar() -> tuple[Readings, Response]:
+        readings = pool_returns(
+            seen.returns, superpixels, max(1, round(BEAM_RADIUS_RAD * camera.fx))
+        )
+        return readings, first_response(readings)
+
+    (near, around), (readings, response) = side_by_side(of_camera, of_lidar)
+    scene, light = (
+        Scene(bands, superpixels, near, around, readings),
+        usual_light(len(bands.centre_nm)),
+    )
+    echoes = echoes_of(readings, response, len(superpixels.pixels))
+    return scene, Guess(
+        light,
+        response,
+        echoes,
+        _log_anchor(scene, light) - first_levels(echoes, near),
+        np.log(superpixels.brightness),
+    )
+
+
+def fit_scene(scene: Scene, guess: Guess) -> tuple[Fit, Fit]:
+    """The first round's fit, and the last's."""
+    first = _round(scene, guess, _paints(scene, guess, priors.FIRST_LIGHT))
+    paint = _paints(scene, first, 1.0)
+    return first, _round(scene, _round(scene, first, paint), paint)
+
+
+def _paints(scene: Scene, guess: Guess, light_factor: float) -> Array:
+    superpixels, around, near = scene.superpixels, scene.around, scene.near
+    sources = light_sources(
+        around, np.exp(guess.log_shading), superpixels.pixels, guess.light.bounce
+    )
+    shapes = spectral_shapes(superpixels, around, sources, guess.light, scene.bands.centre_nm)
+    shapes = replace(
+        shapes,
+        light_error=light_factor
+        * shapes.light_error
+        * np.hypot(1, priors.TANGLED_LIGHT / 2 * around.relief.tangled),
+    )
+    change = priors.BORDER_LIGHT + np.abs(differences(guess.log_shading, near)) + around.relief.turn
+    return find_paints(
+        shapes, guess.echoes, superpixels.pixels, around.relief, near, change.clip(max=1)
+    )
+
+
+def _round(scene: Scene, guess: Guess, paint: Array) -> Fit:
+    superpixels, around, near = scene.superpixels, scene.around, scene.near
+
+    def of_camera() -> tuple[Light, Shapes, Pooled]:
+        centre_nm = scene.bands.centre_nm
+        sources = light_sources(
+            around, np.exp(guess.log_shading), superpixels.pixels, guess.light.bounce
+        )
+        light = fit_light(superpixels, around, sources, paint, centre_nm, guess.light)
+        shapes = spectral_shapes(superpixels, around, sources, light, centre_nm)
+        return (
+            light,
+            shapes,
+            pool_shapes(shapes, paint, near, superpixels.pixels, around.relief.tangled),
+        )
+
+    def of_lidar() -> tuple[Array, Response, Echoes]:
+        grain = grain_of(guess.echoes, guess.log_radiance, paint, near)
+        response = fit_response(
+            scene.readings, paint, around.relief, guess.log_radiance, grain, guess.response
+        )
+        return grain, response, echoes_of(scene.readings, response, len(paint))
+
+    (light, shapes, pooled), (grain, response, echoes) = side_by_side(of_camera, of_lidar)
+    log_spectrum = shapes.brightness[:, None] + pooled.place @ shapes.axes
+    seen = Seen(log_spectrum[:, ANCHOR], superpixels.brightness_error**2 + shapes.blur_error**2)
+    levels = fit_levels(echoes, seen, paint, grain, response.finish.variance, near, around.relief)
+    log_shading = seen.log_radiance - levels.log_reflectance
+    spectrum = np.exp(log_spectrum - log_shading[:, None])
+    return Fit(
+        light,
+        response,
+        echoes,
+        log_shading,
+        seen.log_radiance,
+        paint,
+        shapes,
+        pooled,
+        levels,
+        spectrum,
+    )
+
+
+def _log_anchor(scene: Scene, light: Light) -> Array:
+    parts = scene.superpixels.spectrum, scene.superpixels.variance, light.glare * scene.around.veil
+    return np.asarray(np.log(unveiled(*(part[:, ANCHOR] for part in parts))))

@@ -30,7 +30,6 @@ class Returns:
     normal: Array  # likewise
     cos_incidence: Array
     cos_error: Array
-    roughness_m2: Array
     on_edge: Array
     facet: Array
     laser: Array
@@ -50,8 +49,11 @@ def usable_returns(
     scan: Scan, surface: Surface, rig: Rig, status: Array, max_incidence_deg: float
 ) -> Returns:
     _, pixel = visible_pixels(surface.xyz_m, rig)
+    # An outline lies anywhere between two rings, so the first ring past it may be hidden.
+    height_m = rig.camera_from_lidar.inverse().translation[2]
+    parallax_px = rig.camera.fy * abs(height_m) * surface.outline_per_m[:, int(height_m > 0)]
     tests = {
-        "are outside the image or hidden from the camera": pixel >= 0,
+        "are outside the image or hidden from the camera": (pixel >= 0) & (parallax_px <= 1),
         "moved during the scan": ~scan.moved,
         "are retroreflective": ~rig.lidar.is_retroreflective(scan.intensity),
         "graze their surface": surface.cos_incidence > math.cos(math.radians(max_incidence_deg)),
@@ -81,7 +83,6 @@ def usable_returns(
         surface.normal.take(cell, axis=0) @ rig.camera_from_lidar.rotation.T,
         cosine,
         surface.cos_error[cell],
-        surface.roughness_m2[cell],
         surface.on_edge[cell],
         surface.facet[cell],
         surface.laser[cell],

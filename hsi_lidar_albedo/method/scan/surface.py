@@ -26,8 +26,8 @@ class Surface:
     normal: Array  # (n, 3) float32, towards the LiDAR
     cos_incidence: Array  # (n,) float32
     cos_error: Array  # (n,) float32: relative standard error of `cos_incidence`
-    roughness_m2: Array  # (n,) float32: the variance of range about its facet, less the noise
     on_edge: Array  # (n,) bool: the beam may have hit two surfaces
+    outline_per_m: Array  # (n, 2) float32: the rise in 1 / range to a thing a ring below, or above
     facet: Array  # (n,) cells with one number share a plane
     laser: Array  # (n,) the ring, counted from the lowest in view; -1 if the LiDAR has no rings
 
@@ -70,23 +70,16 @@ def fit_surface(scan: Scan) -> Surface:
         facets.of_segment, _lengths_m(segments.starts, azimuth, range_m), len(rings)
     )
     cos_error = _with_shape_error(cos_error, cosine, facet, bent, rings, width_m / noise_m)
-    on_edge = _edges(row, azimuth, elevation, range_m, facet, noise_m)
+    edges = _edges(row, azimuth, elevation, range_m, xyz_m, normal, facet, noise_m)
     back = np.empty_like(order)
     back[order] = np.arange(len(order))
-    roughness_m2 = _roughness_m2(_miss_m(range_m, xyz_m), noise_m**2 / returns, row, facet)
-    scalars = (values.astype(np.float32) for values in (cosine, cos_error, roughness_m2))
-    in_order = xyz_m, normal, *scalars, on_edge, facet, row if in_rings else np.full(len(row), -1)
+    scalars = (values.astype(np.float32) for values in (cosine, cos_error))
+    in_order = xyz_m, normal, *scalars, *edges, facet, row if in_rings else np.full(len(row), -1)
     return Surface(*(values.take(back, axis=0) for values in in_order))
 
 
 def _miss_m(range_m: Array, fitted_m: Array) -> Array:
     return np.asarray(range_m - np.sqrt(np.einsum("ij,ij->i", fitted_m, fitted_m)))
-
-
-def _roughness_m2(miss_m: Array, noise_m2: Array, row: Array, facet: Array) -> Array:
-    """From steps along the ring, which a road's camber and a laser's offset do not change."""
-    excess_m2 = (np.diff(miss_m) ** 2 - noise_m2[1:] - noise_m2[:-1]) / 2
-    return np.append(excess_m2 * ((np.diff(row) == 0) & (np.diff(facet) == 0)), 0)
 
 
 def _rings_in_facets(facet: Array, row: Array) -> Array:
@@ -160,10 +153,17 @@ def _place(
 
 @kernel
 def _edges(
-    row: Array, azimuth: Array, elevation: Array, range_m: Array, facet: Array, noise_m: float
-) -> Array:
-    """Cells within a beam of a jump in range, along their row or between rows."""
-    on_edge = np.zeros(len(row), np.bool_)
+    row: Array,
+    azimuth: Array,
+    elevation: Array,
+    range_m: Array,
+    xyz_m: Array,
+    normal: Array,
+    facet: Array,
+    noise_m: float,
+) -> tuple[Array, Array]:
+    """Cells within a beam of a jump in range, along their row or between rows; and the outlines."""
+    on_edge, outline_per_m = np.zeros(len(row), np.bool_), np.zeros((len(row), 2), np.float32)
     top = np.full(int(2 * math.pi / COLUMN_RAD) + 3, -1, np.int64)
     under = top.copy()
     for i in range(len(row)):
@@ -173,9 +173,15 @@ def _edges(
         top[column] = i
         jump_m = 5 * noise_m + 0.02 * range_m[i]
         j = under[column]
-        touching = j >= 0 and elevation[i] - elevation[j] < 3.5 * BEAM_RADIUS_RAD
-        if touching and facet[j] != facet[i] and abs(range_m[i] - range_m[j]) > jump_m:
-            on_edge[i] = on_edge[j] = True
+        if j >= 0 and facet[j] != facet[i] and abs(range_m[i] - range_m[j]) > jump_m:
+            if elevation[i] - elevation[j] < 3.5 * BEAM_RADIUS_RAD:
+                on_edge[i] = on_edge[j] = True
+            near, far = (j, i) if range_m[j] < range_m[i] else (i, j)
+            height_m = 0.0
+            for k in range(3):
+                height_m += (xyz_m[near, k] - xyz_m[far, k]) * normal[far, k]
+            if height_m > jump_m:  # or it is the same slope
+                outline_per_m[far, int(near == i)] = 1 / range_m[near] - 1 / range_m[far]
         if i and facet[i - 1] != facet[i] and abs(range_m[i] - range_m[i - 1]) > jump_m:
             edge = (azimuth[i] + azimuth[i - 1]) / 2
             for step in (-1, 1):
@@ -185,4 +191,4 @@ def _edges(
                         break
                     on_edge[j] = True
                     j += step
-    return on_edge
+    return on_edge, outline_per_m

@@ -14,12 +14,13 @@ from hsi_lidar_albedo.nodes.harness.probe import Probe
 from hsi_lidar_albedo.simulation.files import CAPTURE, LIDAR, RIG, write_simulated
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scenes import make_scene
+from hsi_lidar_albedo.simulation.variations import imperfect
 
 
 def stage_rig(folder: Path, results: Path, size: int = 512) -> dict[str, dict[str, Any]]:
     """Simulate the chart into an empty folder. Gives each node's parameters."""
     rig, captures = folder / "rig", folder / "captures"
-    write_simulated(simulate(make_scene("chart", size=size)), rig)
+    write_simulated(simulate(imperfect(make_scene("chart", size=size))), rig)
     captures.mkdir()
     (rig / CAPTURE).rename(captures / "chart")
     rig_file, state = str(rig / RIG), str(folder / "state")

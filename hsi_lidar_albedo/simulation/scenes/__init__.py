@@ -11,6 +11,7 @@ from hsi_lidar_albedo.simulation.scenes.chart import chart_scene
 from hsi_lidar_albedo.simulation.scenes.family import room, yard
 from hsi_lidar_albedo.simulation.scenes.furnishing import Style
 from hsi_lidar_albedo.simulation.variations import (
+    imperfect,
     noise_free,
     with_imager,
     with_lidar,
@@ -68,6 +69,8 @@ def configured_scene(name: str, settings: SimulationSettings) -> Scene:
     scene = with_scanner(scene, sweeps=sweeps, full_circle=settings.full_circle, gain=gain)
     if settings.lidar:
         scene = with_lidar(scene, settings.lidar)
+    if settings.imperfect:
+        scene = imperfect(scene)
     if settings.light:
         scene = with_light(scene, settings.light)
     if settings.white_panel:

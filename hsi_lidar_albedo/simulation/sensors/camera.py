@@ -1,5 +1,8 @@
 """What the hyperspectral camera records. Its slit crosses the picture from right to left."""
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
 from scipy.sparse import csr_matrix
 
@@ -7,6 +10,7 @@ from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.simulation.scene import Lamp, Scene
 from hsi_lidar_albedo.simulation.sensors import imager as sensor
+from hsi_lidar_albedo.simulation.sensors.lens import through_lens
 from hsi_lidar_albedo.simulation.shapes import even_directions
 from hsi_lidar_albedo.simulation.spectra import sample
 from hsi_lidar_albedo.simulation.tracing.indirect_light import indirect_light, indirect_spectra
@@ -19,6 +23,8 @@ from hsi_lidar_albedo.threads import map_chunks
 OFFSETS_PX = np.array([[-1, -3], [3, -1], [1, 3], [-3, 1]]) / 8
 SAMPLES = len(OFFSETS_PX)
 PENUMBRA_RAYS = 12  # for each sample
+CHUNK_PX = 4096
+LINE_WIDTH_NM = 3.0  # the deviation of a band's response
 SKY_BRIGHTNESS = 1.5  # of the visible sky, relative to the ambient light
 
 
@@ -27,12 +33,22 @@ def photograph_scene(world: World) -> tuple[Cube, sensor.References, Truth]:
     wavelength_nm = sensor.band_centres_nm(imager.bands)
     white = sample(world.white_irradiance(), wavelength_nm)
     response = sensor.counts_per_ms(wavelength_nm, white)
-    exposure = _Exposure(world, wavelength_nm, response * imager.exposure_ms)
-    means = np.concatenate(map_chunks(exposure.record, camera.width * camera.height, 4096))
+    from_laser = (wavelength_nm - scene.rig.lidar.wavelength_nm) / LINE_WIDTH_NM
+    glow = scene.scanner.glow * white * np.exp(-(from_laser**2) / 2)
+    exposure = _Exposure(world, wavelength_nm, response * imager.exposure_ms, glow)
+    means = np.concatenate(map_chunks(exposure.record, camera.width * camera.height, CHUNK_PX))
+    if exposure.signal is not None:
+        through_lens(
+            exposure.signal.reshape(camera.height, camera.width, -1), wavelength_nm, imager
+        )
+        signal = exposure.signal
+        map_chunks(lambda part: exposure.read_out(part, signal[part]), len(signal), CHUNK_PX)
     random = np.random.default_rng([scene.seed, 0])
-    references = sensor.take_references(white * response, camera.height, imager, random)
+    references = sensor.take_references((white + glow) * response, camera.height, imager, random)
     counts = exposure.counts.reshape(camera.height, camera.width, -1)
     truth = gather_truth(world, exposure.seen, means)
+    if imager.blur_px:  # the truth is as sharp as the photograph
+        truth = replace(truth, albedo=cv2.GaussianBlur(truth.albedo, (0, 0), imager.blur_px))
     return _cube(scene, counts, wavelength_nm, references), references, truth
 
 
@@ -52,20 +68,23 @@ def _cube(scene: Scene, counts: Array, wavelength_nm: Array, lines: sensor.Refer
 
 
 class _Exposure:
-    """Fills `counts`, a run of pixels at a time, so that no float cube is ever held."""
+    """Fills `counts`, a run of pixels at a time, and holds a float cube only for a lens to blur."""
 
-    def __init__(self, world: World, wavelength_nm: Array, response: Array) -> None:
+    def __init__(self, world: World, wavelength_nm: Array, response: Array, glow: Array) -> None:
         self.world, scene, camera = world, world.scene, world.scene.rig.camera
         self.pixel_xy = np.indices((camera.height, camera.width))[::-1].reshape(2, -1).T
         self.seen, _ = self._look(self.pixel_xy)
         self.indirect = indirect_light(world, self.seen)
         lights = np.vstack([*map(irradiance_spectrum, scene.lamps), indirect_spectra(world)])
         self.lights = (sample(lights, wavelength_nm) * response).astype(np.float32)
+        self.glow = (glow * response).astype(np.float32)
         layers = sample(world.layers, wavelength_nm)
         self.layers = layers.reshape(-1, len(wavelength_nm)).astype(np.float32)
         self.layer_truths = layer_truths(world).reshape(-1, 4)
         dtype = np.float32 if scene.imager.ideal else np.uint16
         self.counts = np.empty((len(self.pixel_xy), len(wavelength_nm)), dtype)
+        has_lens = scene.imager.blur_px or scene.imager.glare
+        self.signal = np.empty(self.counts.shape, np.float32) if has_lens else None
 
     def record(self, pixels: slice) -> Array:
         """Expose the pixels, and give the means that `gather_truth` needs."""
@@ -88,15 +107,21 @@ class _Exposure:
             direct @ [lamp.strength for lamp in scene.lamps] + scene.ambient.strength + 1e-9
         )
         signal = self._mixture(hits, cover, brightness) @ self.layers
-        signal *= np.hstack([_pixel_means(direct), indirect]) @ self.lights
+        signal *= np.hstack([_pixel_means(direct), indirect]) @ self.lights + self.glow
         if unreflected.any():
             signal += unreflected @ self.lights[: unreflected.shape[1]]
-        random = np.random.default_rng([scene.seed, 1, pixels.start])
-        self.counts[pixels] = sensor.read_out(signal, scene.imager, random)
+        if self.signal is None:
+            self.read_out(pixels, signal)
+        else:
+            self.signal[pixels] = signal
 
         values = self._mixture(hits, cover, np.ones(len(cover))) @ self.layer_truths
         facts = [hits.shape >= 0, reached[:, 0], (reached * gloss).sum(axis=1)]
         return np.hstack([values.astype(np.float32), _pixel_means(np.column_stack(facts))])
+
+    def read_out(self, pixels: slice, signal: Array) -> None:
+        random = np.random.default_rng([self.world.scene.seed, 1, pixels.start])
+        self.counts[pixels] = sensor.read_out(signal, self.world.scene.imager, random)
 
     def _look(self, pixel_xy: Array) -> tuple[Hits, Array]:
         rig = self.world.scene.rig

@@ -37,6 +37,7 @@ class Sweeps(Sequence[Sweep]):
         self._scanner, self._profile = world.scene.scanner, world.scene.rig.lidar
         self._beams = BEAMS[self._profile.model]
         self._reflectance = sample(world.layers, self._profile.wavelength_nm)[..., None]
+        self._roughness_rad = np.array([*(s.material.roughness_rad for s in world.scene.shapes), 0])
         self._moving = any(any(shape.travel_m) for shape in world.scene.shapes)
         self._traced: dict[int, _Echoes] = {}
         self.rings = len(self._beams.elevation_deg)
@@ -130,8 +131,14 @@ class Sweeps(Sequence[Sweep]):
         hits = world.cast(np.zeros(3), direction, progress)
         exponent = self._profile.incidence_exponent + self._scanner.extra_incidence_exponent
         reflectance = world.blend(hits, self._reflectance)[:, 0]
+        cosine, slope2 = np.abs(dot(hits.normal, direction)), self._roughness_rad[hits.shape] ** 2
+        # Oren and Nayar's first-order law, seen from the light's own direction.
+        sine_tangent = (1 - cosine**2) / np.maximum(cosine, 1e-6)
+        reflectance *= (
+            1 - slope2 / (2 * slope2 + 0.66) + 0.45 * sine_tangent * slope2 / (slope2 + 0.09)
+        )
         reflectance += world.highlight(hits, -direction, -direction)
-        echo = reflectance * np.abs(dot(hits.normal, direction)) ** exponent
+        echo = reflectance * cosine**exponent
         return np.array(
             [hits.range_m, np.where(world.retroreflective[hits.shape], RETRO_ECHO, echo)]
         )

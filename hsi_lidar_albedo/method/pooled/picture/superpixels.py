@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
-from hsi_lidar_albedo.method.pooled.noise import CameraNoise
+from hsi_lidar_albedo.method.pooled import priors
+from hsi_lidar_albedo.method.pooled.picture.noise import CameraNoise
 from hsi_lidar_albedo.threads import map_chunks
 
 PER_BLOCK = 6
 _BLOCKS_ACROSS = 64
 _SPLIT = 5.0
-_BRIGHTNESS_TOLERANCE, _SHAPE_TOLERANCE = 0.03, 0.015
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +28,13 @@ class Superpixels:
     variance: Array  # (n, k) of that mean
     brightness: Array  # (n,) a low-noise mean over the bands, above zero
     brightness_error: Array  # (n,) relative
-    solid: Array  # (n,) bool: has an inside, and so is more than the blur along an edge
+    contrast: Array  # (n,) relative, with the pixels around: high in the blur along an edge
+    oxygen: Array  # (n, 2) see `oxygen_bands`
+    oxygen_variance: Array  # (n,) of their difference
 
 
 def find_superpixels(values: Array, usable: Array, noise: CameraNoise) -> Superpixels:
-    """`values` is (rows, columns, 3 + k): the photograph, then the broad bands."""
+    """`values` is (rows, columns, 3 + k + 2): the photograph, the broad bands and oxygen's two."""
     rows, columns = usable.shape
     block_px = max(4, round(math.sqrt(rows * columns) / _BLOCKS_ACROSS))
     grid = (-(-rows // block_px), -(-columns // block_px), PER_BLOCK)
@@ -40,7 +42,9 @@ def find_superpixels(values: Array, usable: Array, noise: CameraNoise) -> Superp
     weight /= weight.sum()
     slot = np.full(usable.shape, -1, np.int32)
     pixels, mean = np.zeros(grid), np.zeros((*grid, values.shape[2]), np.float32)
-    model = np.array([weight, noise.shot, noise.dark], np.float32)
+    model = np.array(
+        [weight, noise.shot, noise.dark, 0 * weight + priors.SUPERPIXEL_STEP], np.float32
+    )
     map_chunks(
         lambda part: _cluster(
             values, usable, model, block_px, part.start, part.stop, slot, pixels, mean
@@ -56,7 +60,8 @@ def find_superpixels(values: Array, usable: Array, noise: CameraNoise) -> Superp
     variance = noise.variance(spectrum, pixels[:, None])
     error = np.sqrt(variance @ weight**2)
     brightness = np.maximum(spectrum @ weight, error + 1e-6)
-    solid = _inside_pixels(label, brightness, error * np.sqrt(pixels)) >= 2
+    rgb = np.ascontiguousarray(mean[:, :3])
+    contrast = _contrast(label, rgb, brightness, error) / pixels
     block = np.argwhere(used)[:, :2]
     centre = np.column_stack([np.bincount(label[usable], at) for at in np.nonzero(usable)])
     centre = centre / (block_px * pixels[:, None])
@@ -67,12 +72,14 @@ def find_superpixels(values: Array, usable: Array, noise: CameraNoise) -> Superp
         block,
         centre,
         pixels,
-        mean[:, :3],
-        spectrum,
-        variance,
+        rgb,
+        spectrum[:, :-2].copy(),
+        variance[:, :-2].copy(),
         brightness,
         error / brightness,
-        solid,
+        contrast,
+        spectrum[:, -2:],
+        variance[:, -2:].sum(axis=1),
     )
 
 
@@ -147,7 +154,7 @@ def _attract(
     for k in range(len(weight)):
         variance = model[1, k] * max(spectrum[k], 0) + model[2, k]
         level_variance += weight[k] ** 2 * variance
-        inverse[k] = 1 / (len(weight) * (variance + (_SHAPE_TOLERANCE * level) ** 2))
+        inverse[k] = 1 / (len(weight) * (variance + (model[3, 0] / 2 * level) ** 2))
     for i in range(len(members)):
         member, own, shape = members[i, 3:], np.float32(0), np.float32(0)
         for k in range(len(weight)):
@@ -155,63 +162,31 @@ def _attract(
         scale = own * level / (level * level + level_variance)
         for k in range(len(weight)):
             shape += inverse[k] * (member[k] - scale * spectrum[k]) ** 2
-        allowed = 3 * level_variance + (_BRIGHTNESS_TOLERANCE * (own + level) / 2) ** 2
+        allowed = 3 * level_variance + (model[3, 0] * (own + level) / 2) ** 2
         total = shape + (own - level) ** 2 / allowed
         if total < misfit[i]:
             group[i], misfit[i] = g, total
 
 
 @kernel
-def _inside_pixels(label: Array, brightness: Array, pixel_noise: Array) -> Array:
-    """How many pixels of each superpixel have four neighbours of about their own brightness."""
-    inside = np.zeros(len(brightness), np.int64)
+def _contrast(label: Array, rgb: Array, brightness: Array, noise: Array) -> Array:
+    """Summed over each superpixel: how far the pixels beside one differ from it, relatively."""
+    total = np.zeros(len(brightness))
     rows, columns = label.shape
     for y in range(rows):
         for x in range(columns):
-            own = label[y, x]
+            own, most = label[y, x], 0.0
             if own < 0:
                 continue
-            allowed, alike = 0.1 * brightness[own] + 3 * pixel_noise[own], True
             for other in (label[max(y - 1, 0), x], label[min(y + 1, rows - 1), x],
                           label[y, max(x - 1, 0)], label[y, min(x + 1, columns - 1)]):  # fmt: skip
-                alike &= abs(brightness[other] - brightness[own]) < allowed
-            inside[own] += alike
-    return inside
-
-
-def neighbouring_pairs(superpixels: Superpixels) -> Array:
-    """(m, 2), the brighter first: all pairs in a block, and the likest and largest next door."""
-    pairs = _pairs(
-        superpixels.slots, superpixels.pixels, superpixels.spectrum, superpixels.brightness
-    )
-    return np.column_stack(np.divmod(np.unique(pairs), len(superpixels.pixels))).astype(np.int32)
-
-
-@kernel
-def _pairs(slots: Array, pixels: Array, spectrum: Array, brightness: Array) -> Array:
-    n = len(pixels)
-    keys, count = np.empty(n * (PER_BLOCK + 8), np.int64), 0
-    for row in range(slots.shape[0]):
-        for column in range(slots.shape[1]):
-            for own in slots[row, column]:
-                for dy, dx in ((0, 0), (0, 1), (1, 0), (0, -1), (-1, 0)):
-                    y, x = row + dy, column + dx
-                    if own < 0 or not (0 <= y < slots.shape[0] and 0 <= x < slots.shape[1]):
-                        continue
-                    likest, largest, least = -1, -1, np.inf
-                    for other in slots[y, x]:
-                        if other >= 0:
-                            distance = 0.0
-                            for k in range(spectrum.shape[1]):
-                                distance += (spectrum[own, k] - spectrum[other, k]) ** 2
-                            if distance < least:
-                                likest, least = other, distance
-                            if largest < 0 or pixels[other] > pixels[largest]:
-                                largest = other
-                    for other in slots[y, x]:
-                        inner = dx == 0 and dy == 0
-                        if other >= 0 and (other > own if inner else other in (likest, largest)):
-                            brighter = (brightness[own], own) > (brightness[other], other)
-                            keys[count] = own * n + other if brighter else other * n + own
-                            count += 1
-    return keys[:count]
+                if other != own:
+                    seen = max(
+                        abs(rgb[other, 0] - rgb[own, 0]),
+                        abs(rgb[other, 1] - rgb[own, 1]),
+                        abs(rgb[other, 2] - rgb[own, 2]),
+                    )
+                    seen /= max(rgb[own, 0], rgb[own, 1], rgb[own, 2], 0) + noise[own]
+                    most = max(most, seen, abs(brightness[other] / brightness[own] - 1))
+            total[own] += min(most, 2)
+    return total

@@ -1,0 +1,1 @@
+"""What the returns say: the scene's shape, and each surface's echo."""

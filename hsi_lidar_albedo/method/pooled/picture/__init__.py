@@ -1,0 +1,1 @@
+"""The cube, as broad bands over small groups of like pixels."""
