@@ -1,21 +1,18 @@
-"""Error on the simulator's family with its imperfections, and what each term of the model buys.
+"""Error on the simulator's family with its imperfections.
 
 Usage: python benchmarks/family.py [--first-seed 400] [--seeds 2]
 
-The method was tuned on seeds below 400. Each term is switched off by itself.
+The method was tuned on seeds below 400.
 """
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import nullcontext
 from itertools import count
-from unittest.mock import patch
 
 import numpy as np
 
 from hsi_lidar_albedo.method.colour import ciede2000, lab
 from hsi_lidar_albedo.method.pipeline import densify, fuse
-from hsi_lidar_albedo.method.pooled import priors
 from hsi_lidar_albedo.method.result import trusted
 from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.settings import Settings
@@ -23,31 +20,9 @@ from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scenes import FAMILY, make_scene
 from hsi_lidar_albedo.simulation.variations import imperfect
 
-NEXT_TO_NONE = 1e-6
 
-
-def without(*names):
-    return patch.multiple(priors, **dict.fromkeys(names, NEXT_TO_NONE))
-
-
-WITHOUT = {
-    "ambient light": without("AMBIENT"),
-    "other lamps": without("LAMP"),
-    "oxygen's line": without("DAYLIGHT"),
-    "bounce": without("BOUNCE", "BOUNCE_SPREAD"),
-    "glare": without("GLARE"),
-    "roughness": without("ROUGH_CHANCE", "USUAL_SLOPE_RAD"),
-    "coats": without("COAT_CHANCE"),
-    "paints": without("PAINT_MISFIT"),
-    "shading that carries on": patch.object(priors, "SMOOTH", 10.0),
-}
-
-
-def score(simulated, scan, method, change=None):
-    with change or nullcontext():
-        result = densify(
-            simulated.cube, fuse(simulated.cube, scan, simulated.rig, Settings(method))
-        )
+def score(simulated, scan, method):
+    result = densify(simulated.cube, fuse(simulated.cube, scan, simulated.rig, Settings(method)))
     truth = simulated.truth
     error = ciede2000(lab(result.albedo), lab(truth.albedo))
     bound = np.inf if result.uncertainty is None else result.uncertainty
@@ -56,11 +31,9 @@ def score(simulated, scan, method, change=None):
 
 
 def scores_of(name, seed):
-    """Rows for `paper`, `pooled` and each step left out."""
     simulated = simulate(imperfect(make_scene(name, seed)))
     scan = accumulate(simulated.sweeps, simulated.rig)
-    pooled = [score(simulated, scan, "pooled", change) for change in (None, *WITHOUT.values())]
-    return [score(simulated, scan, "paper"), *pooled]
+    return [score(simulated, scan, method) for method in ("paper", "pooled")]
 
 
 def main():
@@ -73,10 +46,9 @@ def main():
         scores = np.array(list(pool.map(scores_of, names.tolist(), count(arguments.first_seed))))
     print("scene: paper's image, shadow | pooled image, shadow, % within bound, % trusted")
     for name in FAMILY:
-        paper, pooled, *_ = scores[names == name].mean(axis=0)
+        paper, pooled = scores[names == name].mean(axis=0)
         print(f"{name}: {paper[:2].round(2)} | {pooled.round(2)}")
-    ways = "paper", "pooled", *(f"without {step}" for step in WITHOUT)
-    for way, row in zip(ways, scores.mean(axis=0), strict=True):
+    for way, row in zip(("paper", "pooled"), scores.mean(axis=0), strict=True):
         print(f"{way}: {row.round(2)}")
     print("each scene's error over paper's:", np.sort(scores[:, 1, 0] / scores[:, 0, 0]).round(2))
     print("each scene's % within bound:", np.sort(scores[:, 1, 2]).round(1))

@@ -80,7 +80,8 @@ class Measurement(Result):
 
         Examples
         --------
-        >>> wavelength_nm, reflectance, error = read_result("results/room").spectrum(x=60, y=40)
+        >>> result = read_result("results/room")
+        >>> wavelength_nm, reflectance, error = result.spectrum(x=0, y=0, width=80, height=80)
         >>> reflectance.shape, bool(0 < reflectance[wavelength_nm < 900].mean() < 1)
         ((204,), True)
         """
