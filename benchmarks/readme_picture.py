@@ -14,6 +14,7 @@ from hsi_lidar_albedo.method.scan import accumulate
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scenes import make_scene
+from hsi_lidar_albedo.simulation.variations import imperfect
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "images" / "overview.png"
 WINDOW = np.s_[95:445, 70:470]
@@ -21,7 +22,7 @@ GAP_PX, CAPTION_PX = 8, 30
 
 
 def main() -> None:
-    simulated = simulate(make_scene("chart"))
+    simulated = simulate(imperfect(make_scene("chart")))
     cube, rig = simulated.cube, simulated.rig
     result = densify(cube, fuse(cube, accumulate(simulated.sweeps, rig), rig, Settings()))
     panels = {

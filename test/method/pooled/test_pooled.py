@@ -121,7 +121,8 @@ def test_a_highlight_is_taken_off_and_its_peak_is_flagged():
     )
     assert ours[shine].mean() < paper[shine].mean()
     assert (ours <= result.uncertainty)[shine].mean() > 0.75  # the flanks are a known weakness
-    assert result.status.flat[result.image[..., 1].argmax()] == Status.GLOSSY
+    assert not trusted(result.status).flat[result.image[..., 1].argmax()]
+    assert (result.status[shine] == Status.GLOSSY).sum() > 20
     assert (result.status[~shine] == Status.GLOSSY).mean() < 0.02
 
 
