@@ -177,8 +177,7 @@ def laser_weights(cube: Cube, wavelength_nm: float) -> Array:
         raise InputError(f"the cube has no bands close around the laser's {wavelength_nm:.0f} nm")
     half_width_nm = max(LASER_HALF_WIDTH_NM, 1.5 * bracket_nm)
     window = np.maximum(0, 1 - (offset_nm / half_width_nm) ** 2)
-    line = np.vander(offset_nm, 2, increasing=True)
-    return np.asarray(np.linalg.pinv(line.T * window @ line)[0] @ line.T * window)
+    return _line_at_zero(offset_nm, window)
 
 
 def anchor_weights(cube: Cube, wavelength_nm: float) -> Array:
@@ -189,5 +188,10 @@ def anchor_weights(cube: Cube, wavelength_nm: float) -> Array:
     if beside.sum() < 3:  # such wide bands dilute the line
         return laser_weights(cube, wavelength_nm)
     window = beside * white * (1 - (offset_nm / ANCHOR_REACH_NM) ** 2)
+    return _line_at_zero(offset_nm, window)
+
+
+def _line_at_zero(offset_nm: Array, window: Array) -> Array:
+    """(bands,): what gives a weighted straight-line fit's value at no offset."""
     line = np.vander(offset_nm, 2, increasing=True)
     return np.asarray(np.linalg.pinv(line.T * window @ line)[0] @ line.T * window)

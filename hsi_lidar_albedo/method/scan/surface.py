@@ -78,10 +78,6 @@ def fit_surface(scan: Scan) -> Surface:
     return Surface(*(values.take(back, axis=0) for values in in_order))
 
 
-def _miss_m(range_m: Array, fitted_m: Array) -> Array:
-    return np.asarray(range_m - np.sqrt(np.einsum("ij,ij->i", fitted_m, fitted_m)))
-
-
 def _rings_in_facets(facet: Array, row: Array) -> Array:
     rows = row.max() + 1
     return np.bincount(np.unique(facet * rows + row) // rows)
@@ -91,7 +87,7 @@ def _ring_offsets_m(
     row: Array, range_m: Array, fitted_m: Array, rings: Array
 ) -> tuple[Array, Array]:
     """Each laser's ranges are off by a little, which surfaces that span many rings reveal."""
-    miss_m = _miss_m(range_m, fitted_m)
+    miss_m = range_m - np.sqrt(np.einsum("ij,ij->i", fitted_m, fitted_m))
     weight = (rings >= 12) & (np.abs(miss_m) > 1e-5)
     cells = np.bincount(row, weight)
     return (np.bincount(row, miss_m * weight) / (cells + 5)).astype(np.float32), cells > 30
