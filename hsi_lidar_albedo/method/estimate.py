@@ -10,6 +10,7 @@ from hsi_lidar_albedo.method.camera.bands import Projected
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.result import Figures, Fusion
 from hsi_lidar_albedo.method.rig import Rig
+from hsi_lidar_albedo.method.scan.ground import Ground
 from hsi_lidar_albedo.method.scan.returns import Returns
 from hsi_lidar_albedo.settings import Settings
 
@@ -20,6 +21,7 @@ class Observations:
     channels: Projected  # the cube through the estimator's `channel_weights`
     laser_band_snr: float
     returns: Returns
+    ground: Ground | None
     panels: Array  # (rows, columns): see `white_panels`
     status: Array  # FILLED, or what is already known to be wrong
     rig: Rig

@@ -19,6 +19,7 @@ from hsi_lidar_albedo.method.rehearsal import rehearsal
 from hsi_lidar_albedo.method.result import Fusion, Points, Result, Status, trusted
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
+from hsi_lidar_albedo.method.scan.ground import find_ground, levelled
 from hsi_lidar_albedo.method.scan.returns import flag_returns, usable_returns
 from hsi_lidar_albedo.method.scan.surface import fit_surface
 from hsi_lidar_albedo.method.spectra import group_spectra
@@ -47,6 +48,8 @@ def fuse(cube: Cube, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
         status = np.full(cube.shape[:2], Status.FILLED, np.uint8)
         status[channels.saturated] = Status.SATURATED
         status[channels.no_data] = Status.NO_DATA
+        if ground := find_ground(surface, rig):
+            surface = levelled(surface, ground, rig)
         flag_returns(status, scan, surface, rig)
         returns = usable_returns(scan, surface, rig, status, settings.max_incidence_deg)
         check_panels(cube, settings, returns, rig.lidar.wavelength_nm)
@@ -54,7 +57,9 @@ def fuse(cube: Cube, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
         panels = white_panels(cube, image, returns, settings, rig.lidar.wavelength_nm)
         if not panels.any():  # a white that is in the picture cannot be stale
             check_white(cube, returns.pixel, returns.reflectance, rig.lidar.wavelength_nm)
-        seen = Observations(cube, channels, laser_band_snr, returns, panels, status, rig, settings)
+        seen = Observations(
+            cube, channels, laser_band_snr, returns, ground, panels, status, rig, settings
+        )
         sparse = method.measure(seen)
     read = ~np.isnan(sparse.albedo[..., 0])
     measured = read & trusted(sparse.status)

@@ -37,9 +37,9 @@ def channel_weights(cube: Cube, rig: Rig) -> Array:
 def measure(seen: Observations) -> Sparse:
     image = np.ascontiguousarray(seen.channels.values[..., :3])
     scene, guess = gather(seen, broad_bands(seen.cube, seen.rig.lidar.wavelength_nm))
-    first, fit = fit_scene(scene, guess)
+    before, fit = fit_scene(scene, guess)
     palette, pixel_noise = mix_palette(scene, fit, image)
-    error = np.fmin(expected_error(squared_errors(scene, first, fit, pixel_noise)), _WORST_ERROR)
+    error = np.fmin(expected_error(squared_errors(scene, before, fit, pixel_noise)), _WORST_ERROR)
     label, bound = scene.superpixels.label, priors.BOUND * error
     status = np.maximum(seen.status, verdicts(scene, fit, palette.albedo, bound)[label])
     if not fit.levels.converged:

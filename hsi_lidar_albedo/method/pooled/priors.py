@@ -12,7 +12,7 @@ CORRECTION = 0.33  # share of a fitted tint or finish that may be wrong; tuned
 SUPERPIXEL_STEP = 0.05  # step in brightness that one superpixel may hold; chosen for speed
 SPECTRUM = 0.0038  # relative error of a broad band, such as from stripes; tuned
 BLUR = 0.087  # light error along an edge, for each unit of contrast; tuned
-GLARE = 0.0045  # share of the light that a lens spreads, and its standard deviation; tuned
+GLARE = 0.0045  # standard deviation of the share of the light that a lens spreads; tuned
 GLARE_WIDTH = 0.082  # share of the picture's side that glare spreads over; tuned
 
 # The scene's shape
@@ -53,7 +53,7 @@ BOUNCE_LIGHT = 0.116  # light error where all light is bounce; tuned
 UP_LIGHT = 0.022  # light error of a floor beside an upright panel; tuned
 TANGLED_LIGHT = 5.0  # times its light error by which a leaf differs from the next; tuned
 BORDER_LIGHT = 0.34  # share of the light error that differs across a border; tuned
-FIRST_LIGHT = 1.6  # times the light error, before the light is fitted; tuned
+FIRST_LIGHT = 1.25  # times the light error, while the paints are still being found; tuned
 
 # Paints
 PIGMENT = 0.031  # relative standard deviation of the amount of pigment in a paint; tuned
@@ -63,7 +63,7 @@ SAME_BRIGHTNESS = 0.125  # step under which neighbours are not parted by a shado
 PAINT_MISFIT = 2.14  # chi squared for each axis, over which two groups are two paints; tuned
 LEVEL_APART = 0.026  # step in level that parts of one paint may show; tuned
 LEVEL_MISFIT = 5.0  # chi squared in level, over which two large groups are two paints; tuned
-SHEEN = 0.012  # reflectance that a coat adds, away from its highlight; tuned
+SHEEN = 0.017  # reflectance that a coat adds, away from its highlight; tuned
 
 # Shading
 SMOOTH = 0.033  # step in shading between neighbours on a plane; tuned

@@ -20,6 +20,7 @@ from hsi_lidar_albedo.method.pooled.lidar.readings import Readings, pool_returns
 from hsi_lidar_albedo.method.pooled.lidar.relief import find_relief
 from hsi_lidar_albedo.method.pooled.lighting.light import (
     Light,
+    Sources,
     light_sources,
     unveiled,
     usual_light,
@@ -40,6 +41,8 @@ from hsi_lidar_albedo.method.pooled.shapes import Shapes, spectral_shapes
 from hsi_lidar_albedo.method.result import Status
 from hsi_lidar_albedo.method.scan.surface import BEAM_RADIUS_RAD
 from hsi_lidar_albedo.threads import side_by_side
+
+_LEVEL_BIN = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +83,7 @@ def gather(seen: Observations, bands: Bands) -> tuple[Scene, Guess]:
 
     def of_camera() -> tuple[Neighbours, Surroundings]:
         near = find_neighbours(superpixels)
-        relief = find_relief(superpixels, near, seen.returns, camera)
+        relief = find_relief(superpixels, near, seen.returns, seen.ground, camera)
         return near, survey(superpixels, near, relief, seen.panels)
 
     def of_lidar() -> tuple[Readings, Response]:
@@ -105,17 +108,36 @@ def gather(seen: Observations, bands: Bands) -> tuple[Scene, Guess]:
 
 
 def fit_scene(scene: Scene, guess: Guess) -> tuple[Fit, Fit]:
-    """The first round's fit, and the last's."""
+    """The fits of the last two rounds."""
+    guess = replace(guess, light=_light(scene, guess, _likely_paints(scene, guess))[0])
     first = _round(scene, guess, _paints(scene, guess, priors.FIRST_LIGHT))
-    paint = _paints(scene, first, 1.0)
-    return first, _round(scene, _round(scene, first, paint), paint)
+    second = _round(scene, first, _paints(scene, first, priors.FIRST_LIGHT))
+    return second, _round(scene, second, _paints(scene, second, 1.0))
+
+
+def _likely_paints(scene: Scene, guess: Guess) -> Array:
+    """What the LiDAR sees as one level on one plane, however unlike the light makes its parts."""
+    plane, echoes = scene.around.relief.plane, guess.echoes
+    level = np.rint(echoes.log_reflectance / _LEVEL_BIN).astype(int)
+    known = (plane >= 0) & (echoes.precision > (_LEVEL_BIN / 2) ** -2)
+    key = np.where(known, (level - level.min()) * (plane.max() + 1) + plane, ~np.arange(len(plane)))
+    return np.unique(key, return_inverse=True)[1]
+
+
+def _sources(scene: Scene, guess: Guess) -> Sources:
+    shading, pixels = np.exp(guess.log_shading), scene.superpixels.pixels
+    return light_sources(scene.around, shading, pixels, guess.light.bounce)
+
+
+def _light(scene: Scene, guess: Guess, paint: Array) -> tuple[Light, Sources]:
+    sources, centre_nm = _sources(scene, guess), scene.bands.centre_nm
+    light = fit_light(scene.superpixels, scene.around, sources, paint, centre_nm, guess.light)
+    return light, sources
 
 
 def _paints(scene: Scene, guess: Guess, light_factor: float) -> Array:
     superpixels, around, near = scene.superpixels, scene.around, scene.near
-    sources = light_sources(
-        around, np.exp(guess.log_shading), superpixels.pixels, guess.light.bounce
-    )
+    sources = _sources(scene, guess)
     shapes = spectral_shapes(superpixels, around, sources, guess.light, scene.bands.centre_nm)
     shapes = replace(
         shapes,
@@ -133,12 +155,8 @@ def _round(scene: Scene, guess: Guess, paint: Array) -> Fit:
     superpixels, around, near = scene.superpixels, scene.around, scene.near
 
     def of_camera() -> tuple[Light, Shapes, Pooled]:
-        centre_nm = scene.bands.centre_nm
-        sources = light_sources(
-            around, np.exp(guess.log_shading), superpixels.pixels, guess.light.bounce
-        )
-        light = fit_light(superpixels, around, sources, paint, centre_nm, guess.light)
-        shapes = spectral_shapes(superpixels, around, sources, light, centre_nm)
+        light, sources = _light(scene, guess, paint)
+        shapes = spectral_shapes(superpixels, around, sources, light, scene.bands.centre_nm)
         return (
             light,
             shapes,

@@ -17,7 +17,7 @@ from hsi_lidar_albedo.method.pooled.scene_fit import Fit, Scene
 _NUDGE = 1e-4
 
 
-def squared_errors(scene: Scene, first: Fit, fit: Fit, pixel_noise: Array) -> dict[str, Array]:
+def squared_errors(scene: Scene, before: Fit, fit: Fit, pixel_noise: Array) -> dict[str, Array]:
     """Each is (n,), by the name of its weight in `priors`. Those under "" need none."""
     shapes, to_rgb, near = fit.shapes, scene.bands.to_rgb, scene.near
     albedo = fit.spectrum @ to_rgb
@@ -41,7 +41,7 @@ def squared_errors(scene: Scene, first: Fit, fit: Fit, pixel_noise: Array) -> di
 
     noise = np.einsum("ijk,ijk,ik->i", metric, metric, pixel_noise)
     sheen = squared(np.full_like(albedo, priors.SHEEN)) * fit.response.finish.coated[fit.paint]
-    unsettled = squared(first.spectrum @ to_rgb - albedo)
+    unsettled = squared(before.spectrum @ to_rgb - albedo)
     lamps = fit.light.spectra[LAMPS]  # light that changes over the view may change unseen too
     # How much ambient light a panel out of view had can only be guessed.
     guessed = priors.CORRECTION * (not scene.around.reference.any()) * fit.light.spectra[AMBIENT]

@@ -11,7 +11,7 @@ from hsi_lidar_albedo.method.result import Status
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
 from hsi_lidar_albedo.method.scan.surface import Surface
-from hsi_lidar_albedo.method.scan.visibility import covered_pixels, visible_pixels
+from hsi_lidar_albedo.method.scan.visibility import behind_outlines, covered_pixels, visible_pixels
 
 MIN_RETURNS = 20
 MAX_CLIPPED_SHARE = 0.5  # with less, a mean is too low by under half of the noise
@@ -49,11 +49,9 @@ def usable_returns(
     scan: Scan, surface: Surface, rig: Rig, status: Array, max_incidence_deg: float
 ) -> Returns:
     _, pixel = visible_pixels(surface.xyz_m, rig)
-    # An outline lies anywhere between two rings, so the first ring past it may be hidden.
-    height_m = rig.camera_from_lidar.inverse().translation[2]
-    parallax_px = rig.camera.fy * abs(height_m) * surface.outline_per_m[:, int(height_m > 0)]
+    pixel[behind_outlines(surface, pixel, rig)] = -1
     tests = {
-        "are outside the image or hidden from the camera": (pixel >= 0) & (parallax_px <= 1),
+        "are outside the image or hidden from the camera": pixel >= 0,
         "moved during the scan": ~scan.moved,
         "are retroreflective": ~rig.lidar.is_retroreflective(scan.intensity),
         "graze their surface": surface.cos_incidence > math.cos(math.radians(max_incidence_deg)),

@@ -14,6 +14,7 @@ from hsi_lidar_albedo.method.scan.rings import COLUMN_RAD, cut_rows, range_noise
 
 BEAM_RADIUS_RAD = math.radians(0.14)  # half a beam's width, with a little for misalignment
 _MAX_SHIFT_NOISES = 5.0
+_CREASE_RATIO = 1.5  # of the echoes that one paint gives on its two sides
 _BENT_TILT_RAD = 0.01
 _FEW_RINGS_TILT_RAD = np.array([0.3, 0.3, 0.15, 0.005, 0.0])  # by the number of rings
 
@@ -27,7 +28,7 @@ class Surface:
     cos_incidence: Array  # (n,) float32
     cos_error: Array  # (n,) float32: relative standard error of `cos_incidence`
     on_edge: Array  # (n,) bool: the beam may have hit two surfaces
-    outline_per_m: Array  # (n, 2) float32: the rise in 1 / range to a thing a ring below, or above
+    outline_rad: Array  # (n, 2) float32: the gap to a ring below, and above, that passes behind it
     facet: Array  # (n,) cells with one number share a plane
     laser: Array  # (n,) the ring, counted from the lowest in view; -1 if the LiDAR has no rings
 
@@ -70,7 +71,7 @@ def fit_surface(scan: Scan) -> Surface:
         facets.of_segment, _lengths_m(segments.starts, azimuth, range_m), len(rings)
     )
     cos_error = _with_shape_error(cos_error, cosine, facet, bent, rings, width_m / noise_m)
-    edges = _edges(row, azimuth, elevation, range_m, xyz_m, normal, facet, noise_m)
+    edges = _edges(row, azimuth, elevation, range_m, xyz_m, normal, cosine, facet, noise_m)
     back = np.empty_like(order)
     back[order] = np.arange(len(order))
     scalars = (values.astype(np.float32) for values in (cosine, cos_error))
@@ -155,36 +156,52 @@ def _edges(
     range_m: Array,
     xyz_m: Array,
     normal: Array,
+    cosine: Array,
     facet: Array,
     noise_m: float,
 ) -> tuple[Array, Array]:
-    """Cells within a beam of a jump in range, along their row or between rows; and the outlines."""
-    on_edge, outline_per_m = np.zeros(len(row), np.bool_), np.zeros((len(row), 2), np.float32)
-    top = np.full(int(2 * math.pi / COLUMN_RAD) + 3, -1, np.int64)
-    under = top.copy()
-    for i in range(len(row)):
-        column = int((azimuth[i] + math.pi) / COLUMN_RAD)
-        if top[column] >= 0 and row[top[column]] != row[i]:
-            under[column] = top[column]
-        top[column] = i
-        jump_m = 5 * noise_m + 0.02 * range_m[i]
-        j = under[column]
-        if j >= 0 and facet[j] != facet[i] and abs(range_m[i] - range_m[j]) > jump_m:
-            if elevation[i] - elevation[j] < 3.5 * BEAM_RADIUS_RAD:
-                on_edge[i] = on_edge[j] = True
+    """Cells within a beam of a jump or a crease, along their row or between rows; and outlines."""
+    on_edge, outline_rad = np.zeros(len(row), np.bool_), np.zeros((len(row), 2), np.float32)
+    jump_m = 5 * noise_m + 0.02 * range_m
+    for side in range(2):  # each cell looks at the row below it, and then at the row above
+        last = np.full(int(2 * math.pi / COLUMN_RAD) + 3, -1, np.int64)
+        beside = last.copy()
+        for count in range(len(row)):
+            i = len(row) - 1 - count if side else count
+            column = int((azimuth[i] + math.pi) / COLUMN_RAD)
+            if last[column] >= 0 and row[last[column]] != row[i]:
+                beside[column] = last[column]
+            last[column], j = i, beside[column]
+            if j < 0 or facet[j] == facet[i]:
+                continue
+            gap_rad, jumps = (
+                abs(elevation[i] - elevation[j]),
+                abs(range_m[i] - range_m[j]) > jump_m[i],
+            )
+            if gap_rad < 3.5 * BEAM_RADIUS_RAD and (jumps or _creased(cosine[i], cosine[j])):
+                on_edge[i] = True
             near, far = (j, i) if range_m[j] < range_m[i] else (i, j)
             height_m = 0.0
             for k in range(3):
                 height_m += (xyz_m[near, k] - xyz_m[far, k]) * normal[far, k]
-            if height_m > jump_m:  # or it is the same slope
-                outline_per_m[far, int(near == i)] = 1 / range_m[near] - 1 / range_m[far]
-        if i and facet[i - 1] != facet[i] and abs(range_m[i] - range_m[i - 1]) > jump_m:
+            if jumps and height_m > jump_m[i]:  # or it is the same slope
+                on_edge[i] |= far == i  # however far the rings lie apart, the outline may cut it
+                outline_rad[i, side] = gap_rad * (near == i)
+    for i in range(1, len(row)):
+        jumps = abs(range_m[i] - range_m[i - 1]) > jump_m[i]
+        if facet[i - 1] != facet[i] and (jumps or _creased(cosine[i], cosine[i - 1])):
+            reach = BEAM_RADIUS_RAD * (1 if jumps else 2)  # range noise hides where a crease lies
             edge = (azimuth[i] + azimuth[i - 1]) / 2
             for step in (-1, 1):
                 j = i + min(step, 0)
                 while 0 <= j < len(row) and row[j] == row[i]:
-                    if abs(azimuth[j] - edge) > BEAM_RADIUS_RAD:
+                    if abs(azimuth[j] - edge) > reach:
                         break
                     on_edge[j] = True
                     j += step
-    return on_edge, outline_per_m
+    return on_edge, outline_rad
+
+
+@kernel
+def _creased(cosine: float, other: float) -> bool:
+    return max(cosine, other) > _CREASE_RATIO * min(cosine, other)

@@ -7,6 +7,7 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array, kernel
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import CELL_RAD, polar_of
+from hsi_lidar_albedo.method.scan.surface import Surface
 
 _HALF_STEP_RAD = math.radians(0.12)  # half the azimuth between a ring's returns
 _MAX_HALF_GAP_RAD = math.radians(2.5)
@@ -25,6 +26,24 @@ def visible_pixels(xyz_m: Array, rig: Rig) -> tuple[Array, Array]:
     nearest_px = _paint(pixel[inside], parallax_px, boxes, camera.height, camera.width)
     pixel[inside[nearest_px[pixel[inside]] > parallax_px + 1]] = -1
     return pixel_xy, pixel
+
+
+def behind_outlines(surface: Surface, pixel: Array, rig: Rig) -> Array:
+    """(n,) bool: what a nearer thing may hide, since it ends anywhere short of the next ring."""
+    camera, pose = rig.camera, rig.camera_from_lidar
+    depth_m = surface.xyz_m @ pose.rotation[2] + pose.translation[2]
+    parallax_px = camera.fx * float(np.linalg.norm(pose.translation)) / depth_m
+    cell, above = np.nonzero(surface.outline_rad)
+    reach_rad = (surface.outline_rad[cell, above] - CELL_RAD) * (2 * above - 1)
+    start_m = surface.xyz_m[cell].astype(np.float64)
+    end_m = start_m + np.outer(reach_rad * np.hypot(*start_m[:, :2].T), [0, 0, 1])
+    ends_xy = np.hstack([rig.project(start_m), rig.project(end_m)])
+    seen = np.isfinite(ends_xy).all(axis=1)
+    half_px = round(camera.fx * _HALF_STEP_RAD)
+    nearest_px = _strokes(
+        ends_xy[seen], parallax_px[cell[seen]], half_px, camera.height, camera.width
+    )
+    return np.asarray(nearest_px[pixel] > parallax_px + 1)
 
 
 def covered_pixels(xyz_m: Array, chosen: Array, rig: Rig) -> Array:
@@ -73,4 +92,21 @@ def _paint(pixel: Array, parallax_px: Array, boxes: Array, rows: int, columns: i
             for x in range(max(int(boxes[0, i] + 0.5), 0), min(int(boxes[2, i] + 1.5), columns)):
                 faded_px = parallax_px[i] - 0.4 * max(abs(x - x0), abs(y - y0))
                 nearest_px[y * columns + x] = max(nearest_px[y * columns + x], faded_px)
+    return nearest_px
+
+
+@kernel
+def _strokes(ends_xy: Array, parallax_px: Array, half_px: int, rows: int, columns: int) -> Array:
+    """The greatest parallax of the strokes over each pixel. They are wide, but no longer."""
+    nearest_px = np.zeros(rows * columns, np.float32)
+    for i in range(len(ends_xy)):
+        x0, y0, x1, y1 = ends_xy[i]
+        length = min(math.hypot(x1 - x0, y1 - y0), rows + columns) + 1e-9
+        along_x, along_y = (x1 - x0) / length, (y1 - y0) / length
+        for step in range(int(length)):
+            for side in range(-half_px, half_px + 1):
+                x = math.floor(x0 + step * along_x + side * along_y + 0.5)
+                y = math.floor(y0 + step * along_y - side * along_x + 0.5)
+                if 0 <= x < columns and 0 <= y < rows:
+                    nearest_px[y * columns + x] = max(nearest_px[y * columns + x], parallax_px[i])
     return nearest_px

@@ -15,7 +15,8 @@ from hsi_lidar_albedo.method.scan.returns import MAX_CLIPPED_SHARE, Returns
 MIN_REFLECTANCE = 0.003
 # Facets that face every way show a beam this mean cosine, with this variance.
 _ANY_COS, _ANY_COS_VARIANCE = 2 / 3, 1 / 18
-_UNKNOWN = 0.5  # relative: a beam on two surfaces, or how far above the ceiling the truth lies
+_UNKNOWN = 0.5  # relative: of a cosine, or how far above the ceiling the truth lies
+_ALONG_EDGE = 0.3  # relative: a ring that follows an edge is wrong all along it
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +45,10 @@ def pool_returns(returns: Returns, superpixels: Superpixels, beam_px: int) -> Re
     cells = np.bincount(reading)[reading]
     cos_error = np.minimum(returns.cos_error, _UNKNOWN).astype(np.float64)
     shared = (priors.FOOTPRINT * contrast) ** 2 + cos_error**2
-    shared += _UNKNOWN**2 * returns.on_edge
+    shared += returns.on_edge  # an echo may be any part of either surface's
     weight = 1 / (1e-2 / returns.averaged + shared * cells)
     weight /= np.bincount(reading, weight)[reading]
+    cos_error = np.hypot(cos_error, _ALONG_EDGE * returns.on_edge)
     columns = reflectance, cosine, cos_error, np.log(mixed), returns.clipped
     mean, cos_incidence, cos_error, footprint, clipped = sum_by(
         reading, weight[:, None] * np.column_stack(columns), len(keys)

@@ -11,9 +11,11 @@ from hsi_lidar_albedo.method.pooled.network import diffused, nearest_anchors
 from hsi_lidar_albedo.method.pooled.picture.neighbours import Neighbours, differences
 from hsi_lidar_albedo.method.pooled.picture.superpixels import Superpixels
 from hsi_lidar_albedo.method.rig import Camera
+from hsi_lidar_albedo.method.scan.ground import Ground
 from hsi_lidar_albedo.method.scan.returns import Returns
 
 _OWN_SHARE, _UNKNOWN = 0.3, 9.0
+_SUNK = 0.04  # of the camera's height
 _CURVED_CELLS = 600  # a facet with fewer is a piece of something curved
 
 
@@ -36,7 +38,11 @@ class Relief:
 
 
 def find_relief(
-    superpixels: Superpixels, near: Neighbours, returns: Returns, camera: Camera
+    superpixels: Superpixels,
+    near: Neighbours,
+    returns: Returns,
+    ground: Ground | None,
+    camera: Camera,
 ) -> Relief:
     own, count = superpixels.label.ravel()[returns.pixel], len(superpixels.pixels)
     weight = 1 / (0.03**2 + returns.cos_error**2 + 0.5 * returns.on_edge)
@@ -49,19 +55,21 @@ def find_relief(
     error_rad = np.sqrt(cells / total + 2 * np.maximum(1 - length, 0))
     # Even a return with a poor normal places its superpixel better than another thing's does.
     start = np.where(cells, _OWN_SHARE * (error_rad + superpixels.contrast).clip(max=1), _UNKNOWN)
-    reach, anchor = nearest_anchors(near.first, near.second, near.unlike, start)
-    error_rad = reach - start[anchor] + error_rad[anchor]
-    normal, seen_m = normal[anchor] / length[anchor, None].clip(1e-6), seen_m[anchor]
-
-    # Each lies where its ray meets its anchor's plane.
-    ray = camera.rays(superpixels.centre[:, ::-1] * superpixels.block_px)
-    facing = np.maximum(-(ray * normal).sum(axis=1), 0.05)
-    near_m = np.linalg.norm(seen_m, axis=1) + 1e-3
-    range_m = (-(seen_m * normal).sum(axis=1) / facing).clip(0.7 * near_m, 1.4 * near_m)
-    xyz_m, plane = ray * range_m[:, None], np.full(count, -1)
-    flat = np.bincount(returns.facet)[returns.facet] > _CURVED_CELLS
+    plane, flat = np.full(count, -1), np.bincount(returns.facet)[returns.facet] > _CURVED_CELLS
     plane[own[flat]] = returns.facet[flat]
-    plane = plane[anchor]
+    normal /= length[:, None].clip(1e-6)
+    ray = camera.rays(superpixels.centre[:, ::-1] * superpixels.block_px)
+    reach, anchor = nearest_anchors(near.first, near.second, near.unlike, start)
+    if ground:
+        # What would otherwise lie beneath the ground is the ground, though no ring fell on it.
+        height_m = _on_planes(ray, seen_m[anchor], normal[anchor]) @ ground.normal
+        sunk = (height_m < -(1 + _SUNK) * ground.drop_m) & (cells == 0)
+        seen_m[sunk] = ray[sunk] * -ground.drop_m / (ray[sunk] @ ground.normal)[:, None]
+        normal[sunk], plane[sunk], error_rad[sunk], start[sunk] = ground.normal, ground.facet, 0, 0
+        reach, anchor = nearest_anchors(near.first, near.second, near.unlike, start)
+    error_rad = reach - start[anchor] + error_rad[anchor]
+    normal, plane = normal[anchor], plane[anchor]
+    xyz_m = _on_planes(ray, seen_m[anchor], normal)
 
     bend = differences(normal, near)
     step = np.einsum(
@@ -76,3 +84,11 @@ def find_relief(
     return Relief(
         normal, xyz_m, error_rad, plane, 1 - 1 / (1 + (around / priors.TANGLE) ** 4), turn
     )
+
+
+def _on_planes(ray: Array, through_m: Array, normal: Array) -> Array:
+    """Where each ray meets its plane, but not far from the range of the point on it."""
+    facing = np.maximum(-(ray * normal).sum(axis=1), 0.05)
+    near_m = np.linalg.norm(through_m, axis=1) + 1e-3
+    range_m = (-(through_m * normal).sum(axis=1) / facing).clip(0.7 * near_m, 1.4 * near_m)
+    return np.asarray(ray * range_m[:, None])

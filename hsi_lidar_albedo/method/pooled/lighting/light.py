@@ -43,7 +43,7 @@ def source_spreads() -> Array:
 
 
 def usual_light(bands: int) -> Light:
-    return Light(np.zeros((len(source_spreads()), bands)), priors.BOUNCE, priors.GLARE)
+    return Light(np.zeros((len(source_spreads()), bands)), priors.BOUNCE, 0.0)
 
 
 def light_sources(
