@@ -38,10 +38,10 @@ def real_packets(shared):
     return [(stamp_ns(packet), bytes(packet.data)) for scan in scans for packet in scan.packets]
 
 
-def render_street(shared, folder, size, downward=0.03):
+def render_street(shared, folder, size, towards=(0.09, 1, -0.03)):
     """Write capture/ and rig.yaml. Gives each pixel's kind, its albedo, and the cast shadow."""
     scene = with_imager(with_light(stage(size=size), "sun"), bands=68)
-    rig = replace(scene.rig, camera_from_lidar=camera_pose((0.1, 0, -0.05), (0.09, 1, -downward)))
+    rig = replace(scene.rig, camera_from_lidar=camera_pose((0.1, 0, -0.05), towards))
     blank = simulate(replace(scene, name="street", rig=rig, start_ns=START_NS))
     kind, at_laser, normal = _surfaces(shared, rig)
 

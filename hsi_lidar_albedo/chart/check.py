@@ -9,6 +9,7 @@ from hsi_lidar_albedo.chart.finder import find_chart
 from hsi_lidar_albedo.chart.layout import PATCH_NAMES, Chart, parse_corners, reference_rgb
 from hsi_lidar_albedo.chart.match import chart_at
 from hsi_lidar_albedo.groups import label_means
+from hsi_lidar_albedo.method.camera.wavelengths import at_true_wavelengths
 from hsi_lidar_albedo.method.colour import ciede2000, lab, luminance
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.result import Figures, Fusion, Result, Spectra, trusted
@@ -127,4 +128,4 @@ def _patch_spectra(chart: Chart, result: Result, cube: Cube, fusion: Fusion) -> 
         patches.append(labels[rows][on_chart])
         waiting -= set(np.flatnonzero(np.bincount(patches[-1]) >= 30).tolist())
     means = label_means(np.concatenate(values), np.concatenate(patches), 24)
-    return Spectra(cube.wavelength_nm, means.astype(np.float32))
+    return Spectra(at_true_wavelengths(cube, fusion.rig).wavelength_nm, means.astype(np.float32))

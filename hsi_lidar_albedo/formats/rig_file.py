@@ -6,17 +6,17 @@ import reprlib
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.atomic import whole_file
 from hsi_lidar_albedo.formats.text.yaml_file import read_yaml, yaml_text
 from hsi_lidar_albedo.method.lidar_profile import PROFILES, LidarProfile
 from hsi_lidar_albedo.method.rig import Camera, Pose, Rig
-from hsi_lidar_albedo.validation import check_version, validated
+from hsi_lidar_albedo.validation import Number, check_version, validated
 
 FORMAT_VERSION = 1
 MODEL_ALIASES = {"ALPHAPRIME": "VLS128", "PUCK": "VLP16", "32C": "VLP32C", "32E": "HDL32E"}
@@ -26,6 +26,7 @@ class _RigFile(BaseModel, extra="forbid"):
     camera: Camera
     lidar: LidarProfile
     camera_from_lidar: Pose
+    wavelength_offset_nm: Annotated[Number, Field(ge=-20, le=20)] | None = None
     format_version: object = 1
 
 
@@ -43,12 +44,13 @@ def rig_to_dict(rig: Rig, *, whole: bool = False) -> dict[str, Any]:
     """Plain values. Of the LiDAR, only what differs from its profile, unless `whole` is set."""
     profile = asdict(PROFILES[rig.lidar.model])
     lidar = {key: v for key, v in asdict(rig.lidar).items() if whole or v != profile[key]}
+    offset_nm = rig.wavelength_offset_nm
     return {
         "format_version": FORMAT_VERSION,
         "camera": _plain(asdict(rig.camera)),
         "lidar": _plain({"model": rig.lidar.model, **lidar}),
         "camera_from_lidar": _plain(asdict(rig.camera_from_lidar)),
-    }
+    } | ({} if offset_nm is None else {"wavelength_offset_nm": float(offset_nm)})
 
 
 def rig_from_dict(content: Mapping[str, Any], where: str = "the rig") -> Rig:
@@ -67,7 +69,7 @@ def rig_from_dict(content: Mapping[str, Any], where: str = "the rig") -> Rig:
     if math.hypot(*pose.translation) > 10:
         raise InputError(f"{where}.translation puts the sensors over 10 m apart: give it in metres")
     camera = replace(stored.camera, distortion=(*stored.camera.distortion, 0.0)[:5])
-    return Rig(camera, stored.lidar, pose)
+    return Rig(camera, stored.lidar, pose, stored.wavelength_offset_nm)
 
 
 def lidar_profile(model: object, where: str = "the LiDAR model") -> LidarProfile:

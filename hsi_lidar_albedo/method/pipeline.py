@@ -11,6 +11,7 @@ from hsi_lidar_albedo.method.alignment.check import align
 from hsi_lidar_albedo.method.camera.bands import project_cube
 from hsi_lidar_albedo.method.camera.light import balanced, require_laser_light
 from hsi_lidar_albedo.method.camera.panel import white_panels
+from hsi_lidar_albedo.method.camera.wavelengths import at_true_wavelengths, with_offset_seen
 from hsi_lidar_albedo.method.colour import luminance
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.estimate import Observations, estimator
@@ -38,6 +39,8 @@ def fuse(cube: Cube, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
     method = estimator(settings)
     with threadpool_limits(1):  # our own threads share the work, in a fixed order
         cube = balanced(cube, settings)
+        rig = with_offset_seen(rig, cube)
+        cube = at_true_wavelengths(cube, rig)
         laser_band_snr = require_laser_light(cube, rig.lidar.wavelength_nm)
         check_scan(scan, rig)
         with ThreadPoolExecutor(1) as beside:
@@ -89,7 +92,7 @@ def densify(cube: Cube, fusion: Fusion) -> Result:
     """Albedo at every pixel."""
     method = estimator(fusion.settings)
     with threadpool_limits(1):
-        cube = balanced(cube, fusion.settings)
+        cube = at_true_wavelengths(balanced(cube, fusion.settings), fusion.rig)
         dense = method.fill(cube, fusion)
         spectra = group_spectra(cube, fusion, dense)
     trusted_percent = 100 * float(trusted(dense.status).mean())

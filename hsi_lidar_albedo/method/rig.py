@@ -103,6 +103,7 @@ class Rig:
     camera: Camera
     lidar: LidarProfile
     camera_from_lidar: Pose
+    wavelength_offset_nm: float | None = None  # by which the camera reads too high, if it is known
 
     def project(self, xyz_lidar_m: Array) -> Array:
         """Pixel coordinates (n, 2) of points in the LiDAR's frame."""

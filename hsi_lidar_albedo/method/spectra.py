@@ -5,6 +5,7 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.camera.bands import LASER_LINE_NM, project_cube, sum_spectra, white_of
 from hsi_lidar_albedo.method.camera.light import balanced, crop
+from hsi_lidar_albedo.method.camera.wavelengths import at_true_wavelengths
 from hsi_lidar_albedo.method.colour import interpolation, luminance, rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.estimate import Dense, estimator
@@ -16,7 +17,7 @@ def reflectance_spectra(cube: Cube, fusion: Fusion, result: Result, rows: slice)
 
     A pixel with no light in it has no spectrum, and is NaN.
     """
-    cube = balanced(cube, fusion.settings)
+    cube = at_true_wavelengths(balanced(cube, fusion.settings), fusion.rig)
     spectra = project_cube(crop(cube, (rows, slice(None))), None).values
     _bridge_laser_line(spectra, cube, fusion)
     spectra /= estimator(fusion.settings).light_colour(cube, fusion, rows)

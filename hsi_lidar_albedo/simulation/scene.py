@@ -36,6 +36,7 @@ class Imager:
     counts_per_electron: float = 0.15
     read_noise_counts: float = 3.5  # as a real Specim FX10 shows; its shot noise is lower
     ideal: bool = False  # no noise and no rounding
+    wavelength_offset_nm: float = 0.0  # by which the stated wavelengths are too high
     blur_px: float = 0.0  # a Gaussian's deviation in the green; twice that at 1000 nm
     glare: float = 0.0  # the share of the light that the lens spreads over the picture
 

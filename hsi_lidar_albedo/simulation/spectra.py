@@ -7,7 +7,7 @@ from hsi_lidar_albedo.arrays import Array
 GRID_NM = np.arange(380.0, 1051.0, 2.0)
 
 # Centre (nm), width (nm) and optical depth of the air's oxygen and water bands.
-AIR_BANDS = ((688, 4, 0.15), (722, 8, 0.15), (762, 4, 0.7), (820, 10, 0.2), (905, 12, 0.3),
+AIR_BANDS = ((688, 4, 0.15), (722, 8, 0.15), (762.7, 4, 0.7), (820, 10, 0.2), (905, 12, 0.3),
              (942, 17, 1.1))  # fmt: skip
 
 

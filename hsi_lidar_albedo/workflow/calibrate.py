@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import cycle
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from hsi_lidar_albedo.arrays import Array
@@ -23,6 +24,8 @@ from hsi_lidar_albedo.formats.capture.files import find_capture
 from hsi_lidar_albedo.formats.images import write_png
 from hsi_lidar_albedo.formats.input_settings import CaptureSettings
 from hsi_lidar_albedo.formats.rig_file import lidar_profile, read_rig, write_rig
+from hsi_lidar_albedo.method.camera.bands import white_of
+from hsi_lidar_albedo.method.camera.wavelengths import OXYGEN_NM, oxygen_offset
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.progress import track
 from hsi_lidar_albedo.validation import Number, listed, one_of, validated
@@ -57,7 +60,8 @@ def calibrate(
         down, left in degrees). 'import' takes another tool's file, camera and lidar_frame.
         'intrinsics' takes captures and corners (across, down). 'extrinsics' takes captures, lidar
         (one source, or one each) and focal_length. 'intensity' takes captures, lidar and panel
-        ('x,y,width,height=reflectance' in pixels, or several).
+        ('x,y,width,height=reflectance' in pixels, or several). 'wavelengths' takes captures in
+        daylight.
     rig
         The rig or rig file to start from, in every step but 'init'.
     out, replace
@@ -175,6 +179,20 @@ def _intensity(rig: Rig, captures: list[Path], panel: Any = (), **options: Any) 
     return Calibration(replace(rig, lidar=lidar), lines)
 
 
+def _wavelengths(rig: Rig, captures: list[Path], **options: Any) -> Calibration:
+    offsets, lines = [], []
+    for path in captures:
+        cube = self_balanced(read_cube(path, CaptureSettings(**options), with_white=False))
+        if not (found := oxygen_offset(cube.wavelength_nm, white_of(cube)[0, 0])):
+            raise InputError(
+                f"{path} does not show oxygen's line at {OXYGEN_NM:.0f} nm: take something pale in "
+                "daylight, and give the raw capture and not its reflectance"
+            )
+        offsets.append(found.nm)
+        lines.append(f"{path}: reads {found.nm:+.1f} nm, within {found.error_nm:.1f} nm")
+    return Calibration(replace(rig, wavelength_offset_nm=round(fmean(offsets), 2)), lines)
+
+
 def _observations(
     rig: Rig, captures: list[Path], lidar: Any = (), **options: Any
 ) -> list[Observation]:
@@ -194,6 +212,7 @@ STEPS: dict[str, Callable[..., Calibration]] = {
     "init": _init,
     "import": _import,
     "intrinsics": _intrinsics,
+    "wavelengths": _wavelengths,
     "extrinsics": _extrinsics,
     "intensity": _intensity,
 }

@@ -19,6 +19,7 @@ from hsi_lidar_albedo.formats.checksum import capture_checksum, lidar_checksum
 from hsi_lidar_albedo.formats.input_settings import CaptureSettings, LidarSettings
 from hsi_lidar_albedo.formats.result_folder import require_result_place, write_result
 from hsi_lidar_albedo.formats.rig_file import read_rig, rig_to_dict
+from hsi_lidar_albedo.method.camera.wavelengths import at_true_wavelengths
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.pipeline import densify, fuse
 from hsi_lidar_albedo.method.result import Fusion, Result
@@ -100,7 +101,12 @@ class Job:
 
         def write_spectra(path: Path) -> None:
             blocks = _spectra_blocks(cube, fusion, result, track)
-            write_envi(path, blocks, cube.wavelength_nm, {"reflectance scale factor": 1})
+            write_envi(
+                path,
+                blocks,
+                at_true_wavelengths(cube, fusion.rig).wavelength_nm,
+                {"reflectance scale factor": 1},
+            )
 
         write_result(result, out, replace, write_spectra if spectra else None)
         return result

@@ -3,7 +3,7 @@ checks are what anyone would expect of a street."""
 
 import numpy as np
 import pytest
-from real_street import BAG, CONCRETE, FOLIAGE, PAINT, ROAD, render_street
+from real_street import BAG, CONCRETE, FOLIAGE, PAINT, ROAD, ROAD_M, render_street
 
 from hsi_lidar_albedo.api import measure
 from hsi_lidar_albedo.cli.main import main
@@ -50,18 +50,18 @@ def test_a_real_recording_gives_a_streets_reflectances(shared, street, method):
         assert np.count_nonzero(points.reflectance[on_grass] > 1) <= 0.05 * on_grass.sum()
 
 
-def test_the_real_roads_far_returns_read_as_its_near_ones_do(shared, tmp_path):
-    kind, *_ = render_street(shared, tmp_path, size=384, downward=0.2)
+def test_the_real_road_reads_the_same_from_65_to_84_degrees(shared, tmp_path):
+    kind, *_ = render_street(shared, tmp_path, size=384, towards=(-0.45, 0.89, -0.3))
     inputs = tmp_path / "capture", shared / BAG, tmp_path / "rig.yaml"
 
-    def far_over_near(method):
+    def furthest_from_the_mean(method):
         result = measure(*inputs, method=method, alignment="trust")
         rig, points = result.rig, result.points
         road = kind.ravel()[rig.camera.pixel_index(rig.project(points.xyz_m))] == ROAD
-        cosine = -(points.xyz_m * points.normal).sum(axis=1) / np.linalg.norm(points.xyz_m, axis=1)
-        angle = np.digitize(np.degrees(np.arccos(cosine[road])), [65, 76, 80, 84])
-        near, far = (points.reflectance[road][angle == each].mean() for each in (1, 3))
-        return far / near
+        cosine = -ROAD_M / np.linalg.norm(points.xyz_m[road], axis=1)
+        angle = np.digitize(np.degrees(np.arccos(cosine)), [64, 68, 72, 76, 80, 84])
+        means = [points.reflectance[road][angle == each].mean() for each in range(1, 6)]
+        return np.abs(means / np.mean(means) - 1).max()
 
-    assert far_over_near("paper") > 1.4
-    assert far_over_near("pooled") == pytest.approx(1, abs=0.2)
+    assert furthest_from_the_mean("paper") > 0.2
+    assert furthest_from_the_mean("pooled") < 0.2

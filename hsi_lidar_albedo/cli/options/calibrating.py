@@ -12,6 +12,11 @@ def calibrate(takes: Options) -> None:
         ("init", "Start a rig file from the sensors' names and a measured offset.", _init),
         ("import", "Take a lens or a pose from another tool's calibration.", _import),
         ("intrinsics", "Find the lens from captures of a checkerboard.", _intrinsics),
+        (
+            "wavelengths",
+            "Find how far the camera's wavelengths are off, in daylight.",
+            _wavelengths,
+        ),
         ("extrinsics", "Find the pose between the sensors, without a target.", _extrinsics),
         ("intensity", "Find the LiDAR's response from panels of known reflectance.", _intensity),
     ):
@@ -42,6 +47,11 @@ def _intrinsics(takes: Options) -> None:
     takes.path("sources CAPTURE", "Four or more, with the board tilted.", nargs="+")
     corners = "Inner corners of the board: 9 6 for 10 by 7 squares."
     takes.add("--corners ACROSS DOWN", corners, type=int, nargs=2, required=True)
+    takes.settings(CaptureSettings, "capture")
+
+
+def _wavelengths(takes: Options) -> None:
+    takes.path("sources CAPTURE", "One or more, of something pale in daylight.", nargs="+")
     takes.settings(CaptureSettings, "capture")
 
 

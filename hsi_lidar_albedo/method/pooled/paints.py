@@ -4,6 +4,8 @@ Groups join while one paint explains them better than two. Neighbours of one bri
 surface join first, then those across shadows and edges, and last those that lie apart.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
@@ -17,9 +19,21 @@ from hsi_lidar_albedo.method.pooled.shapes import Shapes
 _SUREST = 40  # only these gather groups from afar
 _MOST_ROUNDS = 12
 _SMALL_PX = 300  # the errors of smaller groups have long tails
+_LONG_BORDER = 8  # pairs
+_FALSE_STEP = 0.5  # in level, which a ring's gain or a glint can give the LiDAR alone
 # The columns of the sums over a border, and then over a group. The shape's axes end both.
-_WEIGHT, _NOISE, _BLUR, _LIGHT, _STEP = range(5)
+_WEIGHT, _NOISE, _BLUR, _LIGHT, _PAIRS, _SEAM, _STEP = range(7)
 _ECHOES, _LEVEL, _GRAZING, _SHARED, _LYING, _AREA = range(4, 10)
+
+
+class _Model(NamedTuple):
+    sway: Array
+    variety: Array  # the variance of the shape among paints
+    pigment: float
+    shape_misfit: float
+    level_apart: float
+    level_misfit: float
+    seamless: float
 
 
 def find_paints(
@@ -33,16 +47,23 @@ def find_paints(
     """(n,) each superpixel's paint. `light_step` is how much of the light differs along a pair."""
     groups, borders = _sums(shapes, echoes, pixels, relief, near, light_step)
     variety = shapes.place.var(axis=0) / 2 + shapes.sway * priors.BOUNCE_LIGHT**2
-    limits = 2 * priors.PIGMENT, priors.PAINT_MISFIT, priors.LEVEL_APART, priors.LEVEL_MISFIT
-    model = shapes.sway, variety, np.array(limits)
+    model = _Model(
+        shapes.sway,
+        variety,
+        2 * priors.PIGMENT,
+        priors.PAINT_MISFIT,
+        priors.LEVEL_APART,
+        priors.LEVEL_MISFIT,
+        priors.SEAMLESS,
+    )
     paint, ends = np.arange(len(pixels)), np.column_stack([near.first, near.second])
     for most_step in (priors.SAME_BRIGHTNESS, np.inf, None):
         for _ in range(_MOST_ROUNDS):
             if most_step is None:
                 ends = _with_the_surest(groups[:, _WEIGHT])
-                odds = _far_odds(groups, ends, *model)
+                odds = _far_odds(groups, ends, model)
             else:
-                odds = _near_odds(groups, ends, borders, most_step, *model)
+                odds = _near_odds(groups, ends, borders, most_step, model)
             target = _joined(ends, odds, groups[:, _WEIGHT].copy())
             stays = target == np.arange(len(target))
             renamed = (np.cumsum(stays) - 1)[target]
@@ -79,7 +100,9 @@ def _sums(
     sums = weighted(noise, blur, light_step * np.sqrt(light), 1.0)
     step, change = np.abs(differences(shapes.brightness, near)), differences(shapes.place, near)
     step += priors.SAME_BRIGHTNESS * relief.turn
-    return groups, np.column_stack([*sums, sums[0] * step, sums[0][:, None] * change])
+    return groups, np.column_stack(
+        [*sums, np.ones(len(step)), step, sums[0] * step, sums[0][:, None] * change]
+    )
 
 
 def _with_the_surest(weight: Array) -> Array:
@@ -116,45 +139,49 @@ def _evidence(
     noise: float,
     light: float,
     group: Array,
-    sway: Array,
-    variety: Array,
-    limits: Array,
+    model: _Model,
 ) -> float:
     """The log Bayes factor for one shape against two; minus infinity if one does not fit."""
-    pigment, axis = (limits[0] / group[_WEIGHT]) ** 2, group[_AREA + 1 :]
+    pigment, axis = (model.pigment / group[_WEIGHT]) ** 2, group[_AREA + 1 :]
     misfit = other = along = strength = 0.0
     ratio = 1.0
     for d in range(len(step)):
-        variance = noise + light * sway[d]
+        variance = noise + light * model.sway[d]
         inverse = 1 / variance
         misfit += step[d] ** 2 * inverse
         along += step[d] * axis[d] * inverse
         strength += axis[d] ** 2 * inverse
-        other += step[d] ** 2 / (variance + variety[d])
-        ratio *= 1 + variety[d] * inverse
+        other += step[d] ** 2 / (variance + model.variety[d])
+        ratio *= 1 + model.variety[d] * inverse
     misfit -= along**2 * pigment / (1 + strength * pigment)
-    if misfit > limits[1] * len(step):
+    if misfit > model.shape_misfit * len(step):
         return -np.inf
     return float(np.log(ratio / (1 + strength * pigment)) + other - misfit) / 2
 
 
 @kernel
-def _odds(a: Array, b: Array, step: Array, sway: Array, variety: Array, limits: Array) -> float:
-    """The log odds that two groups are one paint. A floor is never one with what stands on it."""
+def _odds(a: Array, b: Array, step: Array, model: _Model, doubt: float) -> float:
+    """The log odds that two groups are one paint. A floor is never one with what stands on it.
+
+    `doubt` is a variance of the step in level, beyond that of the readings.
+    """
     per_a, per_b = 1 / (a[_ECHOES] + 1e-6), 1 / (b[_ECHOES] + 1e-6)
-    variance = per_a + per_b + limits[2] ** 2 + (a[_GRAZING] * per_a - b[_GRAZING] * per_b) ** 2
+    variance = (
+        per_a + per_b + model.level_apart**2 + (a[_GRAZING] * per_a - b[_GRAZING] * per_b) ** 2
+    )
     variance += (a[_SHARED] * per_a) ** 2 + (b[_SHARED] * per_b) ** 2
+    variance += doubt
     misfit = (a[_LEVEL] * per_a - b[_LEVEL] * per_b) ** 2 / variance
     small = 1 / (1 + min(a[_AREA], b[_AREA]) / _SMALL_PX)
     per_a, per_b = 1 / a[_WEIGHT], 1 / b[_WEIGHT]
-    if misfit > limits[3] * (1 + small) or a[_LYING] * b[_LYING] * per_a * per_b < -0.1:
+    if misfit > model.level_misfit * (1 + small) or a[_LYING] * b[_LYING] * per_a * per_b < -0.1:
         return -np.inf
     for d in range(len(step)):
         step[d] = a[_AREA + 1 + d] * per_a - b[_AREA + 1 + d] * per_b
     light_a, light_b = a[_LIGHT] * per_a, b[_LIGHT] * per_b
     light = light_a**2 + light_b**2 + a[_BLUR] * per_a**2 + b[_BLUR] * per_b**2
     noise = a[_NOISE] * per_a**2 + b[_NOISE] * per_b**2
-    shape = _evidence(step, noise, light, a if light_a < light_b else b, sway, variety, limits)
+    shape = _evidence(step, noise, light, a if light_a < light_b else b, model)
     return float(shape + (np.log1p(0.5 / variance) - misfit) / 2)
 
 
@@ -164,29 +191,30 @@ def _near_odds(
     ends: Array,
     borders: Array,
     most_step: float,
-    sway: Array,
-    variety: Array,
-    limits: Array,
+    model: _Model,
 ) -> Array:
     """The light is more alike just across a border than over two whole groups."""
-    odds, step = np.full(len(ends), -np.inf), np.empty(len(sway))
+    odds, step = np.full(len(ends), -np.inf), np.empty(len(model.sway))
     for e in range(len(ends)):
         a, border, per = groups[ends[e, 0]], borders[e], 1 / borders[e, _WEIGHT]
         if border[_STEP] * per < most_step:
             for d in range(len(step)):
                 step[d] = border[_STEP + 1 + d] * per
             noise, light = border[_NOISE] * per**2, (border[_LIGHT] ** 2 + border[_BLUR]) * per**2
-            if _evidence(step, noise, light, a, sway, variety, limits) > -np.inf:
-                odds[e] = _odds(a, groups[ends[e, 1]], step, sway, variety, limits)
+            if _evidence(step, noise, light, a, model) > -np.inf:
+                # A real step in level would show in the picture too.
+                doubt = _FALSE_STEP**2 / (1 + (_LONG_BORDER / border[_PAIRS]) ** 4)
+                doubt /= 1 + (border[_SEAM] / border[_PAIRS] / model.seamless) ** 4
+                odds[e] = _odds(a, groups[ends[e, 1]], step, model, doubt)
                 odds[e] -= border[_STEP] * per
     return odds
 
 
 @kernel
-def _far_odds(groups: Array, ends: Array, sway: Array, variety: Array, limits: Array) -> Array:
-    odds, step = np.empty(len(ends)), np.empty(len(sway))
+def _far_odds(groups: Array, ends: Array, model: _Model) -> Array:
+    odds, step = np.empty(len(ends)), np.empty(len(model.sway))
     for e in range(len(ends)):
-        odds[e] = _odds(groups[ends[e, 0]], groups[ends[e, 1]], step, sway, variety, limits)
+        odds[e] = _odds(groups[ends[e, 0]], groups[ends[e, 1]], step, model, 0.0)
     odds -= np.log(_SUREST)
     return odds
 

@@ -31,6 +31,7 @@ USUAL_SLOPE_RAD = 0.15  # roughness that is taken until it is measured; tuned
 ROUGH_CHANCE = 0.6  # probability that a paint is rough; tuned
 COAT_CHANCE = 0.17  # probability that a paint has a glossy coat; tuned
 GRAIN_ROUGH = 1.0  # log odds of a radian of roughness, for each e-fold of visible grain; tuned
+FACING_ROUGH = 2.0  # log odds against a radian of roughness, in what faces the rig; tuned
 FINISH_PAINTS = 3.0  # paints in a scene that outweigh those probabilities; tuned
 LEVERAGE = 0.012  # share of a paint's readings that an angle needs to count half; tuned
 
@@ -63,6 +64,7 @@ SAME_BRIGHTNESS = 0.125  # step under which neighbours are not parted by a shado
 PAINT_MISFIT = 2.14  # chi squared for each axis, over which two groups are two paints; tuned
 LEVEL_APART = 0.026  # step in level that parts of one paint may show; tuned
 LEVEL_MISFIT = 5.0  # chi squared in level, over which two large groups are two paints; tuned
+SEAMLESS = 0.04  # step under which a long border cannot part two levels; tuned
 SHEEN = 0.017  # reflectance that a coat adds, away from its highlight; tuned
 
 # Shading

@@ -1,5 +1,7 @@
 """The diffuse colour beneath a sheen, which adds the light's own colour to a paint's."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
@@ -19,8 +21,13 @@ def without_sheen(spectrum: Array, coated: Array) -> Array:
     return np.asarray((spectrum - sheen[:, None]) / (1 - sheen / spectrum[:, ANCHOR])[:, None])
 
 
-def highlights(scene: Scene, fit: Fit) -> Array:
-    """(n,) bool: where a superpixel is the paint around it, with some of the light's colour added.
+class Highlights(NamedTuple):
+    where: Array  # (n,) bool
+    beneath: Array  # (n, k) each superpixel's spectrum without them
+
+
+def find_highlights(scene: Scene, fit: Fit) -> Highlights:
+    """Where a superpixel is the paint around it, with some of the light's colour added.
 
     A paler paint has such a spectrum too, but the LiDAR sees that it is paler.
     """
@@ -53,6 +60,5 @@ def highlights(scene: Scene, fit: Fit) -> Array:
         & (reach < 1.5)
         & (scene.around.relief.tangled < 0.5)
     )
-    return np.asarray(
-        (added > 2 * priors.SHEEN) & smooth & ~paler & (~large | (added > 8 * priors.SHEEN))
-    )
+    where = (added > priors.SHEEN * np.where(large, 6, 1)) & smooth & ~paler
+    return Highlights(where, np.where(where[:, None], usual, fit.spectrum))

@@ -30,7 +30,8 @@ SKY_BRIGHTNESS = 1.5  # of the visible sky, relative to the ambient light
 
 def photograph_scene(world: World) -> tuple[Cube, sensor.References, Truth]:
     scene, camera, imager = world.scene, world.scene.rig.camera, world.scene.imager
-    wavelength_nm = sensor.band_centres_nm(imager.bands)
+    stated_nm = sensor.band_centres_nm(imager.bands)
+    wavelength_nm = stated_nm - imager.wavelength_offset_nm
     white = sample(world.white_irradiance(), wavelength_nm)
     response = sensor.counts_per_ms(wavelength_nm, white)
     from_laser = (wavelength_nm - scene.rig.lidar.wavelength_nm) / LINE_WIDTH_NM
@@ -49,7 +50,7 @@ def photograph_scene(world: World) -> tuple[Cube, sensor.References, Truth]:
     truth = gather_truth(world, exposure.seen, means)
     if imager.blur_px:  # the truth is as sharp as the photograph
         truth = replace(truth, albedo=cv2.GaussianBlur(truth.albedo, (0, 0), imager.blur_px))
-    return _cube(scene, counts, wavelength_nm, references), references, truth
+    return _cube(scene, counts, stated_nm, references), references, truth
 
 
 def _cube(scene: Scene, counts: Array, wavelength_nm: Array, lines: sensor.References) -> Cube:

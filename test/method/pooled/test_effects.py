@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from measured import error, measured
@@ -14,7 +15,7 @@ from hsi_lidar_albedo.simulation import spectra
 from hsi_lidar_albedo.simulation.materials import Material, matte
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.scene import Ambient, Lamp
-from hsi_lidar_albedo.simulation.scenes import pigments
+from hsi_lidar_albedo.simulation.scenes import make_scene, pigments
 from hsi_lidar_albedo.simulation.shapes import ball, sheet
 from hsi_lidar_albedo.simulation.stage import stage
 from hsi_lidar_albedo.simulation.variations import (
@@ -27,6 +28,7 @@ from hsi_lidar_albedo.simulation.variations import (
 )
 
 RED = Material(0.05 + 0.75 * spectra.edge(600, 20))
+LAMP_ABOVE = Lamp(spectra.solar_lamp(), (-1.0, 1.5, 4.0))
 
 
 def mean_error(simulated, where=None, **settings):
@@ -65,8 +67,9 @@ def test_a_surface_seen_over_a_range_of_angles_gives_its_roughness(roughness_rad
 
 def test_bounce_from_a_red_floor_is_taken_out_of_a_ball(monkeypatch):
     shapes = sheet((3, 0, -0.4), (5, 5), RED, (0, 0, 1)), ball((2.6, 0, -0.1), 0.3, matte(0.5))
-    lamp = Lamp(spectra.solar_lamp(), (-1.0, 1.5, 4.0))
-    simulated = simulate(replace(stage(*shapes, size=192), lamps=(lamp,), interreflection=True))
+    simulated = simulate(
+        replace(stage(*shapes, size=192), lamps=(LAMP_ABOVE,), interreflection=True)
+    )
     on_ball = (simulated.truth.shape == 2) & simulated.truth.interior
     ours = mean_error(simulated, on_ball)
     assert ours < mean_error(simulated, on_ball, method="paper") / 1.5
@@ -122,3 +125,22 @@ def test_with_every_effect_it_has_under_half_of_the_papers_error_and_an_honest_b
         ours, kept = error(result.albedo, simulated), trusted(result.status) & simulated.truth.valid
         assert ours[simulated.truth.valid].mean() < mean_error(simulated, method="paper") / 2
         assert (ours <= result.uncertainty)[kept].mean() > 0.8
+
+
+def test_a_ring_that_an_outline_cuts_leaves_no_dark_strip_behind_it():
+    simulated = simulate(imperfect(make_scene("chart")))
+    wall = cv2.erode((simulated.truth.shape == 0).astype(np.uint8), np.ones((7, 7))) > 0
+    assert (error(measured(simulated).albedo, simulated)[wall] > 5).sum() < 20
+
+
+def test_a_black_rug_that_no_ring_falls_on_is_not_trusted_to_be_the_white_wall():
+    floor = sheet((3, 0, -0.95), (12, 12), Material(0.3 + 0.3 * spectra.edge(600, 80)), (0, 0, 1))
+    rug = sheet((3.75, 0, -0.945), (0.5, 1.4), matte(0.04), (0, 0, 1))
+    wall = sheet((3.99, 0, 0), (8, 8), matte(0.8))
+    simulated = simulate(replace(stage(floor, rug, wall, size=256), lamps=(LAMP_ABOVE,)))
+    result, on_rug = measured(simulated), (simulated.truth.shape == 2) & simulated.truth.interior
+    assert on_rug.sum() > 300
+    assert np.median(result.albedo[on_rug]) < 0.3
+    assert (error(result.albedo, simulated) <= result.uncertainty)[
+        on_rug & trusted(result.status)
+    ].all()

@@ -94,6 +94,10 @@ def fit_finish(readings: Readings, paint: Array, angles: Angles, grain: Array) -
     level, likelihood = _likelihoods(angles, paints)
     visible_grain = np.sqrt(grain)[:, None] / priors.PIGMENT
     likelihood[:, : len(_SLOPES_RAD)] *= visible_grain ** (priors.GRAIN_ROUGH * _SLOPES_RAD)
+    # What faces the rig is mostly made smooth, and the ground is not.
+    facing = mean_by(paint, readings.cos_incidence > 0.5, 1 / readings.variance, paints)[:, None]
+    rougher_rad = _SLOPES_RAD - priors.USUAL_SLOPE_RAD
+    likelihood[:, : len(_SLOPES_RAD)] *= np.exp(-priors.FACING_ROUGH * facing * rougher_rad)
     chance = _with_scene_prior(likelihood, np.bincount(owner, angles.weight, paints))
 
     log_level = np.log(np.maximum(level, _DARKEST))

@@ -6,12 +6,13 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.camera.bands import LASER_LINE_NM, anchor_weights, white_of
+from hsi_lidar_albedo.method.camera.wavelengths import OXYGEN_NM
 from hsi_lidar_albedo.method.colour import interpolation, rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
 
 ANCHOR = 0  # the place among the broad bands of the one at the laser's wavelength
 _CENTRES_NM = np.r_[420:700:22, 710, 740, 780, 830]
-_OXYGEN_NM, _OXYGEN_WIDTH_NM, _AROUND_OXYGEN_NM = 762.0, 4.0, 20.0  # the A band, at 7 nm resolution
+_OXYGEN_WIDTH_NM, _AROUND_OXYGEN_NM = 4.0, 20.0  # at a resolution of 7 nm
 
 
 class Bands(NamedTuple):
@@ -39,7 +40,7 @@ def broad_bands(cube: Cube, laser_nm: float) -> Bands:
 
 def oxygen_bands(cube: Cube) -> Array:
     """(bands, 2): the mean within oxygen's line, and what a smooth spectrum would have there."""
-    offset_nm = cube.wavelength_nm - _OXYGEN_NM
+    offset_nm = cube.wavelength_nm - OXYGEN_NM
     inside = np.exp(-0.5 * ((offset_nm**2 - (offset_nm**2).min()) / _OXYGEN_WIDTH_NM**2))
     inside = np.where(inside > 0.2, inside, 0) / inside[inside > 0.2].sum()
     around = (np.abs(offset_nm) < _AROUND_OXYGEN_NM) & (inside == 0)
