@@ -3,8 +3,9 @@
 Usage: python benchmarks/fit_bound.py SCENE_FOLDER ...
 
 Use scenes that the method was not tuned on, or the bound comes out too narrow.
-Each folder holds one capture folder, lidar/, rig.yaml and truth.npz. The weights are those under
-which the errors are likeliest, as draws from exponential laws with the expected errors as means.
+Each folder holds one capture folder, lidar/, rig.yaml and truth.npz. Folders joined by + are
+one scene under several lights. The weights are those under which the errors are likeliest, as draws
+from exponential laws with the expected errors as means.
 """
 
 import sys
@@ -24,9 +25,10 @@ PIXELS, COVERAGE = 3000, 0.95
 LEAST = 0.01  # a term that these scenes do not need may matter in others
 
 
-def samples_of(folder):
+def samples_of(scene):
     """The terms of the squared bound at some pixels, and the real errors there."""
-    capture = next(folder.glob("*/metadata")).parent
+    folders = [*map(Path, scene.split("+"))]
+    folder, capture = folders[0], [next(each.glob("*/metadata")).parent for each in folders]
     with patch.object(estimator, "squared_errors", wraps=squared_errors) as spy:
         result = measure(capture, folder / "lidar", folder / "rig.yaml")
     truth, given = np.load(folder / "truth.npz"), spy.call_args.args
@@ -55,4 +57,4 @@ def main(folders):
 
 
 if __name__ == "__main__":
-    main(map(Path, sys.argv[1:]))
+    main(sys.argv[1:])

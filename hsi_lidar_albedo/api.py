@@ -5,6 +5,7 @@ linear sRGB under D65, and 1 is a perfect diffuser. Bad input raises `InputError
 cannot be opened `OSError`.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from hsi_lidar_albedo.formats import result_folder
 from hsi_lidar_albedo.formats.predictions import read_mask, read_prediction
 from hsi_lidar_albedo.formats.rig_file import read_rig
 from hsi_lidar_albedo.method.camera.light import region_of
-from hsi_lidar_albedo.method.result import Result, trusted
+from hsi_lidar_albedo.method.result import Result, each_capture, trusted
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.spectrum import Spectrum, spectrum_of
 from hsi_lidar_albedo.progress import track
@@ -32,7 +33,7 @@ from hsi_lidar_albedo.workflow import recording
 from hsi_lidar_albedo.workflow.calibrate import calibrate
 from hsi_lidar_albedo.workflow.evaluate.batch import evaluate
 from hsi_lidar_albedo.workflow.evaluate.scoring import Scoring, scene_judgements
-from hsi_lidar_albedo.workflow.measure import Job, complete
+from hsi_lidar_albedo.workflow.measure import Job, complete, paths_of
 from hsi_lidar_albedo.workflow.options import chosen_settings
 from hsi_lidar_albedo.workflow.simulate import simulate
 
@@ -51,6 +52,11 @@ class Measurement(Result):
     def trusted(self) -> Array:
         """(rows, columns) bool: where the albedo may serve as truth. `status` says why not."""
         return trusted(self.status)
+
+    @property
+    def captures(self) -> list["Measurement"]:
+        """The same albedo with each capture's own `name`, `image` and `shading`."""
+        return [Measurement(**vars(own)) for own in each_capture(self)]
 
     def save(self, out: Path | str, replace: bool = False) -> None:
         """Write a result folder, whole or not at all. Only another result is ever replaced."""
@@ -99,7 +105,7 @@ class Measurement(Result):
 
 
 def measure(
-    capture: Path | str,
+    capture: Path | str | Sequence[Path | str],
     lidar: Path | str,
     rig: Rig | Path | str,
     settings: Settings | Path | str | None = None,
@@ -109,12 +115,13 @@ def measure(
     spectra: bool = False,
     **options: Any,
 ) -> Measurement:
-    """Measure the albedo of one capture, as `hsi-albedo compute` does.
+    """Measure the albedo of one scene, as `hsi-albedo compute` does.
 
     Parameters
     ----------
     capture, lidar, rig
-        A capture folder or ENVI cube; a bag, a pcap or point files; and a rig or its file.
+        A capture folder or ENVI cube, or a list of them under several lights; a bag, a pcap or
+        point files; and a rig or its file.
     settings, **options
         A settings file, and options that override it, such as chart='auto' or clock_offset_s=2.5.
     out, replace, spectra
@@ -132,7 +139,7 @@ def measure(
     >>> result.albedo.shape[2], result.figures["chart_ciede2000"] < 2
     (3, True)
     """
-    job = Job(Path(capture), Path(lidar), read_rig(rig), *chosen_settings(settings, options))
+    job = Job(paths_of(capture), Path(lidar), read_rig(rig), *chosen_settings(settings, options))
     if spectra and not out:
         raise InputError("spectra=True writes a file, so it needs out")
     result = job.save(Path(out), replace, spectra, track) if out else complete(*job.fuse(track))

@@ -22,6 +22,9 @@ sensor_msgs/CameraInfo camera_info  # of the upright image
 #   panel_reflectance  (bands,) or one number. Optional, 1 by default
 #   saturation         one number: counts at or above it are clipped. Optional
 #   no_data            one number: counts equal to it were not measured. Optional
+#   integration_ms     one number: the exposure of a line. Optional
 NumericArray[] arrays
 
-diagnostic_msgs/KeyValue[] notes  # "capture": where the cube was read from
+#   capture  where the cube was read from
+#   scene    the same text in every cube that shows one scene from one place. Optional
+diagnostic_msgs/KeyValue[] notes

@@ -7,7 +7,7 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.camera.bands import laser_weights, project_cube
-from hsi_lidar_albedo.method.camera.light import crop, require_laser_light
+from hsi_lidar_albedo.method.camera.light import crop, has_laser_light
 from hsi_lidar_albedo.method.colour import rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.plausibility import check_geometry
@@ -49,15 +49,7 @@ def observe(cube: Cube, scan: Scan, rig: Rig) -> Observation:
     weights = np.column_stack([laser_weights(cube, laser_nm), rgb_weights(cube.wavelength_nm)])
     channels = project_cube(cube, weights)
     channels.values[channels.no_data] = np.nan
-    laser_lit = _has_laser_light(cube, laser_nm)
+    laser_lit = has_laser_light(replace(cube, panel_reflectance=USUAL_BRIGHTEST), laser_nm)
     return Observation(
         cube.name, channels.values, channels.saturated, laser_lit, scan, fit_surface(scan)
     )
-
-
-def _has_laser_light(cube: Cube, wavelength_nm: float) -> bool:
-    try:
-        require_laser_light(replace(cube, panel_reflectance=USUAL_BRIGHTEST), wavelength_nm)
-    except InputError:
-        return False
-    return True

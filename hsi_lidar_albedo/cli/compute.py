@@ -1,4 +1,4 @@
-"""`hsi-albedo compute`: one capture with its LiDAR data, or every cube in a recorded bag."""
+"""`hsi-albedo compute`: a scene's captures with its LiDAR data, or every cube in a recorded bag."""
 
 import sys
 from argparse import Namespace
@@ -17,13 +17,16 @@ def run(arguments: Namespace) -> int:
     settings = chosen_settings(arguments.settings, given(arguments, *KINDS))
     rig, out, failed = read_rig(arguments.rig), arguments.out, False
     if arguments.lidar:
-        job = Job(arguments.input, arguments.lidar, rig, *settings)
+        job = Job(tuple(arguments.inputs), arguments.lidar, rig, *settings)
         result = job.save(out, arguments.replace, arguments.spectra, track)
         print(f"{result.name}: {headline_text(result.figures)}\n{out / 'report.html'}")
         return 0
+    bag, *more = arguments.inputs
+    if more:
+        raise InputError("several captures need --lidar SOURCE, and bags are given one at a time")
     if arguments.spectra:
         raise InputError("--spectra applies to a capture with --lidar, not to a bag")
-    for name, outcome in measure_bag(arguments.input, rig, settings, out, arguments.replace):
+    for name, outcome in measure_bag(bag, rig, settings, out, arguments.replace):
         if isinstance(outcome, InputError):
             print(f"hsi-albedo: {name}: {outcome}", file=sys.stderr)
             failed = True

@@ -28,9 +28,9 @@ def run(arguments: Namespace) -> None:
     _check_sources(arguments, reads_files=settings[1:] != chosen_settings(None, {})[1:])
     require_study_place(out, arguments.replace)
     if arguments.capture:
-        job = Job(arguments.capture, arguments.lidar, rig := read_rig(arguments.rig), *settings)
+        job = Job((arguments.capture,), arguments.lidar, rig := read_rig(arguments.rig), *settings)
         job.require_apart(out)
-        cube, scan, _ = job.read(track)
+        (cube,), scan, _ = job.read(track)
     else:
         made = simulate("chart", **{} if arguments.size is None else {"size": arguments.size})
         cube, scan, rig = made.cube, accumulate(made.sweeps, made.rig), made.rig

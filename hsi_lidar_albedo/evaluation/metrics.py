@@ -28,9 +28,10 @@ METRICS = {
     "maw_chromaticity": Metric("MAW chromaticity", 120, 2),
     "shading_lmse": Metric("LMSE (shading)", 1, 4),
     "mit_lmse": Metric("LMSE (MIT)", 1, 4),
+    "light_change": Metric("Change with the light", 120, 2),
     "whdr": Metric("WHDR", 1, 3),
 }
-USUAL_METRICS = ("ciede2000", "cie76", "luminance_correlation", "mse", "whdr")
+USUAL_METRICS = ("ciede2000", "cie76", "luminance_correlation", "mse", "light_change", "whdr")
 ALIGNMENTS = ("absolute", "scaled")
 Encoding = Literal["linear", "srgb", "gamma2.2", "log"]
 ENCODINGS = get_args(Encoding)

@@ -21,7 +21,7 @@ from hsi_lidar_albedo.formats.points.records import as_records
 from hsi_lidar_albedo.formats.rig_file import rig_from_dict, rig_to_dict
 from hsi_lidar_albedo.formats.text.plain import read_text
 from hsi_lidar_albedo.method.colour import srgb_bytes
-from hsi_lidar_albedo.method.result import GroupSpectra, Points, Result, Spectra, Status
+from hsi_lidar_albedo.method.result import GroupSpectra, Points, Relit, Result, Spectra, Status
 from hsi_lidar_albedo.report.pictures import status_picture
 from hsi_lidar_albedo.report.result_page import result_page
 from hsi_lidar_albedo.settings import Settings
@@ -51,6 +51,7 @@ class _Summary(BaseModel, extra="allow"):
     name: str
     has_uncertainty: bool
     has_group_spectra: bool = False
+    later_captures: list[str] = []
     figures: dict[str, int | float | str]
     inputs: dict[str, str]
     settings: dict[str, Any]
@@ -76,6 +77,11 @@ def write_result(
         for name in LAYERS:
             if (layer := getattr(result, name)) is not None:
                 jobs.append(pool.submit(write_exr, draft / f"{name}.exr", layer))
+        for number, own in enumerate(result.later, 2):
+            image, shading, picture = (draft / name for name in later_files(number))
+            jobs.append(pool.submit(write_exr, image, own.image))
+            jobs.append(pool.submit(write_exr, shading, own.shading))
+            jobs.append(pool.submit(write_png, picture, srgb_bytes(own.image)))
         if result.patch_spectra:
             _write_patch_spectra(draft / CHART_FILE, result.patch_spectra)
         if result.group_spectra:
@@ -88,6 +94,17 @@ def write_result(
         (draft / "result.json").write_text(text + "\n", "utf-8")
         if replace and is_result(folder):
             _keep_other_files(Path(folder), draft)
+
+
+def later_files(number: int) -> tuple[str, str, str]:
+    """Those of the second capture, the third, and so on."""
+    return f"image_{number}.exr", f"shading_{number}.exr", f"image_{number}.png"
+
+
+def own_files(folder: Path) -> set[str]:
+    """The names in a result folder that are not the user's."""
+    later = json.loads(read_text(folder / "result.json")).get("later_captures", ())
+    return OWN_FILES.union(*map(later_files, range(2, 2 + len(later))))
 
 
 def require_result_place(folder: Path | str, replace: bool = False) -> None:
@@ -130,7 +147,12 @@ def read_result(folder: Path | str) -> Result:
         layers = {name: read_exr(folder / f"{name}.exr") for name in names}
         status = read_png(folder / "status.png")
         groups = _read_groups(folder / GROUPS_FILE) if summary["has_group_spectra"] else None
-        images = [*layers.values(), groups.group if groups else status]
+        later = tuple(
+            Relit(name, *(read_exr(folder / file) for file in later_files(number)[:2]))
+            for number, name in enumerate(summary["later_captures"], 2)
+        )
+        images = [image for own in later for image in (own.image, own.shading)]
+        images += [*layers.values(), groups.group if groups else status]
         if any(image.shape[:2] != status.shape for image in images):
             raise InputError(f"{folder} is damaged: its images differ in size")
         return Result(
@@ -147,6 +169,7 @@ def read_result(folder: Path | str) -> Result:
             inputs=summary["inputs"],
             patch_spectra=_read_patch_spectra(folder / CHART_FILE),
             group_spectra=groups,
+            later=later,
         )
 
 
@@ -160,6 +183,7 @@ def _summary(result: Result) -> dict[str, Any]:
         "colour": "linear sRGB, D65, CIE 1931 observer; 1 is a perfect diffuser",
         "has_uncertainty": result.uncertainty is not None,
         "has_group_spectra": result.group_spectra is not None,
+        "later_captures": [own.name for own in result.later],
         "figures": dict(result.figures),
         "inputs": dict(result.inputs),
         "settings": asdict(result.settings),
@@ -208,9 +232,12 @@ def _read_groups(path: Path) -> GroupSpectra:
 
 
 def _keep_other_files(old: Path, draft: Path) -> None:
+    own = own_files(old)
     for entry in old.iterdir():
-        if entry.name in OWN_FILES:
+        if entry.name in own:
             continue
+        if (draft / entry.name).exists():
+            raise InputError(f"{entry} is not part of the old result, and would be lost: move it")
         if entry.is_dir() and not entry.is_symlink():
             shutil.copytree(entry, draft / entry.name, symlinks=True)
         else:

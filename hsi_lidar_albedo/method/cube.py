@@ -24,6 +24,7 @@ class Cube:
     no_data: float | None = None  # counts equal to this were not measured
     start_ns: int | None = None  # the exposure interval by the camera's clock, since 1970 UTC
     end_ns: int | None = None
+    integration_ms: float | None = None  # of one line
 
     @property
     def shape(self) -> tuple[int, int, int]:

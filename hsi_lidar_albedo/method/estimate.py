@@ -1,6 +1,6 @@
 """What an estimator provides. `paper` and `pooled` are the two."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Protocol, cast
@@ -16,13 +16,21 @@ from hsi_lidar_albedo.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
-class Observations:
+class Lighting:
+    """The scene under one light that has infrared."""
+
     cube: Cube
     channels: Projected  # the cube through the estimator's `channel_weights`
     laser_band_snr: float
+    panels: Array  # (rows, columns): see `white_panels`
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    lightings: Sequence[Lighting]  # on the same pixels. The spectra are taken from the first
+    picture: Array  # like their channels: the mean of the captures, before any was subtracted
     returns: Returns
     ground: Ground | None
-    panels: Array  # (rows, columns): see `white_panels`
     status: Array  # FILLED, or what is already known to be wrong
     rig: Rig
     settings: Settings

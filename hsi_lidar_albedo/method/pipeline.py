@@ -1,6 +1,8 @@
 """The measurement in two steps. Every front calls these."""
 
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial, reduce
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -9,61 +11,51 @@ from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.alignment.check import align
 from hsi_lidar_albedo.method.camera.bands import project_cube
-from hsi_lidar_albedo.method.camera.light import balanced, require_laser_light
+from hsi_lidar_albedo.method.camera.light import balanced
+from hsi_lidar_albedo.method.camera.lightings import Lightings, require_few, separate_lights
+from hsi_lidar_albedo.method.camera.mixing import is_plain, mixed, moved, packed, unpacked
 from hsi_lidar_albedo.method.camera.panel import white_panels
 from hsi_lidar_albedo.method.camera.wavelengths import at_true_wavelengths, with_offset_seen
 from hsi_lidar_albedo.method.colour import luminance
 from hsi_lidar_albedo.method.cube import Cube
-from hsi_lidar_albedo.method.estimate import Observations, estimator
+from hsi_lidar_albedo.method.estimate import Lighting, Observations, estimator
 from hsi_lidar_albedo.method.plausibility import check_panels, check_scan, check_white
 from hsi_lidar_albedo.method.rehearsal import rehearsal
-from hsi_lidar_albedo.method.result import Fusion, Points, Result, Status, trusted
+from hsi_lidar_albedo.method.result import Figures, Fusion, Points, Relit, Result, Status, trusted
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import Scan
 from hsi_lidar_albedo.method.scan.ground import find_ground, levelled
 from hsi_lidar_albedo.method.scan.returns import flag_returns, usable_returns
-from hsi_lidar_albedo.method.scan.surface import fit_surface
+from hsi_lidar_albedo.method.scan.surface import Surface, fit_surface
 from hsi_lidar_albedo.method.spectra import group_spectra
 from hsi_lidar_albedo.settings import Settings
 
 _MIN_CHANNEL = 0.05  # of the luminance
+_SOURCE = "spectra_source"  # among the evidence
 
 
-def fuse(cube: Cube, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
+Cubes = Cube | Sequence[Cube]  # one capture, or several of one scene from one place
+
+
+def fuse(cubes: Cubes, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
     """Albedo where the LiDAR measured it."""
-    if cube.shape[:2] != (rig.camera.height, rig.camera.width):
-        raise InputError(
-            f"{cube.name} is {cube.shape[1]} x {cube.shape[0]} pixels, but the rig's camera is "
-            f"{rig.camera.width} x {rig.camera.height}"
-        )
-    method = estimator(settings)
+    cubes = [cubes] if isinstance(cubes, Cube) else cubes
+    require_few(len(cubes))
+    for cube in cubes:
+        if cube.shape[:2] != (rig.camera.height, rig.camera.width):
+            raise InputError(
+                f"{cube.name} is {cube.shape[1]} x {cube.shape[0]} pixels, but the rig's camera is "
+                f"{rig.camera.width} x {rig.camera.height}"
+            )
+    if settings.method == "paper" and len(cubes) > 1:
+        raise InputError("the paper's method takes one capture: use the default method")
     with threadpool_limits(1):  # our own threads share the work, in a fixed order
-        cube = balanced(cube, settings)
-        rig = with_offset_seen(rig, cube)
-        cube = at_true_wavelengths(cube, rig)
-        laser_band_snr = require_laser_light(cube, rig.lidar.wavelength_nm)
-        check_scan(scan, rig)
-        with ThreadPoolExecutor(1) as beside:
-            projection = beside.submit(project_cube, cube, method.channel_weights(cube, rig))
-            surface, channels = fit_surface(scan), projection.result()
-        edges = np.where(channels.no_data[..., None], np.nan, channels.values[..., [3, 0, 1, 2]])
-        rig, alignment = align(edges, scan, surface, rig, settings)
-        status = np.full(cube.shape[:2], Status.FILLED, np.uint8)
-        status[channels.saturated] = Status.SATURATED
-        status[channels.no_data] = Status.NO_DATA
-        if ground := find_ground(surface, rig):
-            surface = levelled(surface, ground, rig)
-        flag_returns(status, scan, surface, rig)
-        returns = usable_returns(scan, surface, rig, status, settings.max_incidence_deg)
-        check_panels(cube, settings, returns, rig.lidar.wavelength_nm)
-        image = np.ascontiguousarray(channels.values[..., :3])
-        panels = white_panels(cube, image, returns, settings, rig.lidar.wavelength_nm)
-        if not panels.any():  # a white that is in the picture cannot be stale
-            check_white(cube, returns.pixel, returns.reflectance, rig.lidar.wavelength_nm)
-        seen = Observations(
-            cube, channels, laser_band_snr, returns, ground, panels, status, rig, settings
-        )
-        sparse = method.measure(seen)
+        cubes = [balanced(cube, settings) for cube in cubes]
+        rig = reduce(with_offset_seen, cubes, rig)
+        cubes = [at_true_wavelengths(cube, rig) for cube in cubes]
+        lit = separate_lights(cubes, rig.lidar.wavelength_nm, rig.camera.fx)
+        seen, surface, alignment = _observe(lit, scan, rig, settings)
+        sparse, returns, rig = estimator(settings).measure(seen), seen.returns, seen.rig
     read = ~np.isnan(sparse.albedo[..., 0])
     measured = read & trusted(sparse.status)
     status = np.where(measured, np.uint8(Status.MEASURED), sparse.status)
@@ -77,22 +69,81 @@ def fuse(cube: Cube, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
     figures: dict[str, float | str] = {
         "sweeps": scan.sweeps,
         "measured_percent": 100 * float(measured.mean()),
+        "moved_percent": 100 * float((status == Status.MOVED).mean()),
         "clipped_percent": 100 * float(returns.clipped.mean()),
-        "laser_band_snr": laser_band_snr,
+        "laser_band_snr": max(lit.laser_band_snr),
         "scale_source": "calibrated" if rig.lidar.calibrated else "data sheet",
         "scale_uncertainty_percent": 100 * rig.lidar.scale_uncertainty,
+        **lit.figures,
         **alignment,
         **sparse.figures,
     }
     albedo = np.where(measured[..., None], sparse.albedo, np.float32(np.nan))
-    return Fusion(cube.name, image, albedo, status, points, rig, settings, figures, sparse.evidence)
+    image, *later = lit.photographs or [seen.lightings[0].channels.values[..., :3].copy()]
+    names = _unique_names(cube.name for cube in cubes)
+    evidence = {**sparse.evidence, _SOURCE: packed(lit.first_terms)}
+    later_images = dict(zip(names[1:], later, strict=True))
+    return Fusion(
+        names[0], image, albedo, status, points, rig, settings, figures, evidence, later_images
+    )
 
 
-def densify(cube: Cube, fusion: Fusion) -> Result:
+def _observe(
+    lit: Lightings, scan: Scan, rig: Rig, settings: Settings
+) -> tuple[Observations, Surface, Figures]:
+    """What the estimator is given, once it has passed every check; and the alignment's figures."""
+    check_scan(scan, rig)
+    weights = estimator(settings).channel_weights(lit.cubes[0], rig)
+    with ThreadPoolExecutor(1) as beside:
+        projections = beside.map(partial(project_cube, weights=weights), lit.cubes)
+        surface, channels = fit_surface(scan), list(projections)
+    no_data = np.any([each.no_data for each in channels], axis=0)
+    pictures = [
+        own.values if cube is taken else moved(project_cube(taken, weights).values, place)
+        for cube, own, (taken, place) in zip(lit.cubes, channels, lit.captures, strict=True)
+    ]
+    picture = np.mean(pictures, axis=0) if pictures[1:] else pictures[0]
+    edges = picture[..., [3, 0, 1, 2]]
+    edges[no_data] = np.nan
+    rig, alignment = align(edges, scan, surface, rig, settings)
+    status = np.full(no_data.shape, Status.FILLED, np.uint8)
+    status[lit.changed] = Status.MOVED
+    status[np.all([each.saturated for each in channels], axis=0)] = Status.SATURATED
+    status[no_data] = Status.NO_DATA
+    if ground := find_ground(surface, rig):
+        surface = levelled(surface, ground, rig)
+    flag_returns(status, scan, surface, rig)
+    returns = usable_returns(scan, surface, rig, status, settings.max_incidence_deg)
+    laser_nm, lightings = rig.lidar.wavelength_nm, []
+    for cube, own, snr in zip(lit.cubes, channels, lit.laser_band_snr, strict=True):
+        check_panels(cube, settings, returns, laser_nm)
+        panels = white_panels(cube, own.values[..., :3].copy(), returns, settings, laser_nm)
+        if not panels.any():  # a white that is in the picture cannot be stale
+            check_white(cube, returns.pixel, returns.reflectance, laser_nm)
+        lightings.append(Lighting(cube, own, snr, panels))
+    return (
+        Observations(lightings, picture, returns, ground, status, rig, settings),
+        surface,
+        alignment,
+    )
+
+
+def spectra_source(cubes: Cubes, fusion: Fusion) -> Cube:
+    """The cube that the spectra come from. A single one is taken to be it."""
+    if isinstance(cubes, Cube):
+        return cubes
+    terms = unpacked(fusion.evidence[_SOURCE])
+    if is_plain(terms):
+        return cubes[terms[0].capture]
+    return mixed([balanced(cube, fusion.settings) for cube in cubes], terms)
+
+
+def densify(cubes: Cubes, fusion: Fusion) -> Result:
     """Albedo at every pixel."""
     method = estimator(fusion.settings)
     with threadpool_limits(1):
-        cube = at_true_wavelengths(balanced(cube, fusion.settings), fusion.rig)
+        cube = balanced(spectra_source(cubes, fusion), fusion.settings)
+        cube = at_true_wavelengths(cube, fusion.rig)
         dense = method.fill(cube, fusion)
         spectra = group_spectra(cube, fusion, dense)
     trusted_percent = 100 * float(trusted(dense.status).mean())
@@ -109,7 +160,18 @@ def densify(cube: Cube, fusion: Fusion) -> Result:
         settings=fusion.settings,
         figures={**fusion.figures, **dense.figures, "trusted_percent": trusted_percent},
         group_spectra=spectra,
+        later=tuple(
+            Relit(name, image, _shading(image, dense.albedo))
+            for name, image in fusion.later_images.items()
+        ),
     )
+
+
+def _unique_names(names: Iterable[str]) -> list[str]:
+    found: list[str] = []
+    for number, name in enumerate(names, 1):
+        found.append(f"{name} ({number})" if name in found else name)
+    return found
 
 
 def _shading(image: Array, albedo: Array) -> Array:

@@ -1,7 +1,7 @@
 """What `fuse` and `densify` give. Colour is absolute linear sRGB under D65."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
@@ -61,6 +61,15 @@ class GroupSpectra:
 
 
 @dataclass(frozen=True, eq=False)
+class Relit:
+    """A further capture of the scene, on the first one's pixels."""
+
+    name: str
+    image: Array  # (rows, columns, 3) float32
+    shading: Array  # image = albedo * shading
+
+
+@dataclass(frozen=True, eq=False)
 class Fusion:
     """Albedo where the LiDAR measured it."""
 
@@ -73,6 +82,7 @@ class Fusion:
     settings: Settings
     figures: Figures
     evidence: Mapping[str, Array]  # numeric arrays that the method hands on to `densify`
+    later_images: Mapping[str, Array] = field(default_factory=dict)  # by the capture's name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,6 +103,7 @@ class Result:
     inputs: Mapping[str, str] = field(default_factory=dict)  # where the data came from
     patch_spectra: Spectra | None = None  # of a ColorChecker's 24 patches, where one was scored
     group_spectra: GroupSpectra | None = None
+    later: tuple[Relit, ...] = ()  # the captures after the first
 
     def __repr__(self) -> str:
         rows, columns = self.status.shape
@@ -110,3 +121,11 @@ def error_bound(result: Result) -> Array:
         return result.uncertainty
     checks = (result.figures.get(name) for name in ("held_out_ciede2000", "chart_ciede2000"))
     return np.full(result.status.shape, max((float(c) for c in checks if c), default=np.nan))
+
+
+def each_capture(result: Result) -> list[Result]:
+    """The one albedo, with each capture's name, photograph and shading."""
+    return [
+        replace(result, later=()),
+        *(replace(result, later=(), **vars(own)) for own in result.later),
+    ]

@@ -35,6 +35,7 @@ from hsi_lidar_albedo.nodes.parts.own_messages import (
     metrics_marker,
     metrics_message,
     outcome_message,
+    source_cube,
 )
 from hsi_lidar_albedo.nodes.parts.parameters import Parameters
 from hsi_lidar_albedo.report.clouds import albedo_surface
@@ -42,6 +43,7 @@ from hsi_lidar_albedo.report.pictures import status_picture, uncertainty_picture
 from hsi_lidar_albedo.settings import declared, setting
 from hsi_lidar_albedo.validation import Text
 from hsi_lidar_albedo.workflow.measure import complete
+from hsi_lidar_albedo.workflow.open_scene import DELIVERIES, grew_from
 
 MAX_UNPAIRED = 10  # cubes without their fusion, or the reverse
 
@@ -104,7 +106,7 @@ class DensifierNode(AlbedoNode):
         if (message := self._fusions.get(delivery_id)) is None:
             return
         try:
-            if delivery_id not in self._cubes and not self._folder_for(message).exists():
+            if delivery_id not in self._cubes and not self._folder_for(message)[1]:
                 return
         except Exception as error:
             self._conclude(message, explain(error), saved=False)
@@ -113,21 +115,32 @@ class DensifierNode(AlbedoNode):
         work = partial(self._densify, message, self._cubes.pop(delivery_id, None))
         self.in_background(work, partial(self._finish, self._fusions.pop(delivery_id)))
 
-    def _folder_for(self, message: Any) -> Path:
-        """A name that is free, or the folder where this very job was saved before a restart."""
+    def _folder_for(self, message: Any) -> tuple[Path, bool]:
+        """A free name or the scene's own; and whether this job was saved there before a restart."""
         inputs = fusion_from_message(message)[1]
-        folders = (self._results / name for name in result_names(message.name))
-        return next(f for f in folders if not f.is_symlink() and _is_free_for(inputs, f))
+        for name in result_names(message.name):
+            if (folder := self._results / name).is_symlink():
+                continue
+            if not folder.exists():
+                break
+            stored = read_summary(folder)["inputs"] if is_result(folder) else {}
+            if stored == inputs or grew_from(stored, inputs):
+                return folder, True
+            if grew_from(inputs, stored):
+                break
+        return folder, False
 
     def _densify(self, message: Any, cube_message: Any) -> Path:
-        header, folder = message.header, self._folder_for(message)
-        if saved := folder.exists():
+        header, (folder, saved) = message.header, self._folder_for(message)
+        if saved:
             result = read_result(folder)
         else:
-            result = complete(cube_from_message(cube_message), *fusion_from_message(message))
+            fusion, inputs = fusion_from_message(message)
+            cube = source_cube(fusion) or cube_from_message(cube_message)
+            result = complete(cube, fusion, inputs)
         self._show(result, header)
         if not saved:
-            write_result(result, folder)
+            write_result(result, folder, replace=folder.exists())
         self._metrics.publish(metrics_message(result, str(folder), header))
         return folder
 
@@ -152,10 +165,13 @@ class DensifierNode(AlbedoNode):
         if saved:
             self.clear(message.name)
             self.get_logger().info(f"saved {detail}")
+            # A capture without infrared was refused, until this one came.
+            scene = fusion_from_message(message)[1].get(DELIVERIES, "").split()
+            for earlier in self._refused.intersection(scene):
+                self._refused.remove(earlier)
+                self._outcomes.publish(
+                    msg.Outcome(name=message.name, delivery_id=earlier, saved=True, detail=detail)
+                )
         else:
             self.report(message.name, detail)
         self._outcomes.publish(outcome)
-
-
-def _is_free_for(inputs: dict[str, str], folder: Path) -> bool:
-    return not folder.exists() or (is_result(folder) and read_summary(folder)["inputs"] == inputs)

@@ -11,7 +11,7 @@ from std_msgs.msg import Header, String
 
 from hsi_lidar_albedo import msg
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.formats.messages.cube import cube_from_message, delivery_id_of
+from hsi_lidar_albedo.formats.messages.cube import cube_from_message, cube_notes, delivery_id_of
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.pipeline import warm_up
 from hsi_lidar_albedo.method.result import Figures
@@ -25,6 +25,7 @@ from hsi_lidar_albedo.nodes.parts.sweep_keeper import SweepKeeper
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.timing.history import Kept, Request
 from hsi_lidar_albedo.timing.pairing import Pairing
+from hsi_lidar_albedo.workflow.open_scene import OpenScene
 from hsi_lidar_albedo.workflow.recording import delivery_inputs, fuse_kept
 
 MAX_CUBES = 8  # in memory at once; the SPECIM node sends only one
@@ -45,6 +46,7 @@ class FusionNode(AlbedoNode):
         self._lidar = SweepKeeper(self)
         self._deliveries: dict[str, Delivery] = {}
         self._known: dict[str, Any] = {}  # by delivery id: the outcome, or None until it is heard
+        self._scene, self._lidar_frame_id = OpenScene(), ""
         self._figures: Figures = {}
         self._camera_info: Any = None
         self._fusions = self.output(msg.Fusion, "fusion", latched(2))
@@ -109,7 +111,8 @@ class FusionNode(AlbedoNode):
         for delivery in [d for d in self._deliveries.values() if not d.started]:
             delivery.request = delivery.request or history.request(delivery.cube)
             try:
-                sweeps = history.answer(delivery.request)
+                known = self._scene.has_sweeps_for(cube_notes(delivery.message))
+                sweeps = [] if known else history.answer(delivery.request)
             except InputError as error:
                 self._refuse(delivery.message, error)
                 continue
@@ -123,11 +126,15 @@ class FusionNode(AlbedoNode):
         self, delivery: Delivery, sweeps: list[Kept], rig: Rig, settings: Settings, pairing: Pairing
     ) -> Figures:
         message, header = delivery.message, delivery.message.header
-        fusion = fuse_kept(delivery.cube, sweeps, rig, settings, pairing)
         inputs = delivery_inputs(message, rig, settings, pairing)
-        frame_id = sweeps[0].load().frame_id
-        self._fusions.publish(fusion_message(fusion, inputs, header, frame_id))
-        lidar_header = Header(stamp=header.stamp, frame_id=frame_id)
+        if sweeps:
+            self._lidar_frame_id = sweeps[0].load().frame_id
+        source, fusion, inputs = fuse_kept(
+            self._scene, delivery.cube, inputs, sweeps, rig, settings, pairing
+        )
+        other = None if source is delivery.cube else source
+        self._fusions.publish(fusion_message(fusion, inputs, header, self._lidar_frame_id, other))
+        lidar_header = Header(stamp=header.stamp, frame_id=self._lidar_frame_id)
         self._points.publish(points_message(fusion.points, lidar_header))
         self._sparse.publish(fusion.albedo_sparse, header)
         self._camera_info = camera_info(fusion.rig.camera, header)

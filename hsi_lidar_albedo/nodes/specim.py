@@ -8,6 +8,7 @@ import hashlib
 import zlib
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rclpy.duration import Duration
@@ -34,8 +35,9 @@ from hsi_lidar_albedo.nodes.parts.own_messages import cube_message
 from hsi_lidar_albedo.nodes.parts.parameters import Parameters
 from hsi_lidar_albedo.nodes.parts.watch import FolderWatch, examine, signature_of
 from hsi_lidar_albedo.settings import declared, setting
-from hsi_lidar_albedo.srv import ProcessCapture
+from hsi_lidar_albedo.srv import MarkScene, ProcessCapture
 from hsi_lidar_albedo.validation import Number, Text
+from hsi_lidar_albedo.workflow.open_scene import SCENE_NOTE
 
 
 @declared
@@ -75,6 +77,8 @@ class SpecimNode(AlbedoNode):
         self._refusals = self.output(Outcome, "outcome", latched(50))
         self.input(Outcome, "outcome", self._hear, latched(50))
         self.create_service(ProcessCapture, "process_capture", self._process_again)
+        self.create_service(MarkScene, "start_scene", partial(self._mark_scene, True))
+        self.create_service(MarkScene, "end_scene", partial(self._mark_scene, False))
         for name, entry in self._ledger.entries.items():
             if entry.state == "failed" and (folder / name).is_dir():
                 self.report(name, entry.detail)
@@ -88,7 +92,8 @@ class SpecimNode(AlbedoNode):
         if self._in_flight:
             level = OK if self._cubes.get_subscription_count() else WARN
             return level, f"{self._in_flight[0]} is sent and awaits its outcome", figures
-        return OK, f"watching {self._watch.folder}", figures
+        scene = "; a scene is open" if self._ledger.scene else ""
+        return OK, f"watching {self._watch.folder}{scene}", figures
 
     def _poll(self) -> None:
         if not self._watch.folder.is_dir():
@@ -131,6 +136,8 @@ class SpecimNode(AlbedoNode):
         stamp = time_message(cube.start_ns or self.get_clock().now().nanoseconds)
         header = Header(stamp=stamp, frame_id=settings.camera_frame)
         notes = {"capture": _text(str(path))}
+        if self._ledger.scene:
+            notes[SCENE_NOTE] = self._ledger.scene
         return cube_message(replace(cube, name=_text(name)), self._camera, header, "", notes)
 
     def _hear(self, outcome: Any) -> None:
@@ -145,6 +152,23 @@ class SpecimNode(AlbedoNode):
                 self.clear(_text(name))
             else:
                 self.report(_text(name), detail)
+
+    def _mark_scene(self, is_open: bool, request: Any, response: Any) -> Any:
+        """A capture belongs to the scene in which it is sent, so none may be left behind."""
+        self._watch.poll()
+        sent = self._in_flight and self._in_flight[0]
+        waiting = [k for k, seen in self._watch.unsettled.items() if not seen.missing and k != sent]
+        if waiting:
+            response.message = f"{_text(waiting[0])} is not sent yet: call again in a moment"
+        elif not (is_open or self._ledger.scene):
+            response.message = "no scene is open"
+        else:
+            self._ledger.mark_scene(is_open)
+            response.accepted = True
+            response.message = "the next captures are " + (
+                "measured together" if is_open else "each measured alone"
+            )
+        return response
 
     def _process_again(self, request: Any, response: Any) -> Any:
         name, folder = request.name, self._watch.folder

@@ -3,6 +3,7 @@
 from hsi_lidar_albedo.method.result import Figures
 
 HEADLINE = {  # each value's form, and the words that follow it
+    "captures": ("{:.0f}", "captures"),
     "sweeps": ("{:.0f}", "sweeps"),
     "measured_percent": ("{:.0f} %", "measured"),
     "trusted_percent": ("{:.1f} %", "trusted"),

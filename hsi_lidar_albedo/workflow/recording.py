@@ -2,7 +2,7 @@
 
 import logging
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,7 +24,6 @@ from hsi_lidar_albedo.formats.messages.cube import (
 from hsi_lidar_albedo.formats.messages.lidar import SweepReader
 from hsi_lidar_albedo.formats.result_folder import write_result
 from hsi_lidar_albedo.method.cube import Cube
-from hsi_lidar_albedo.method.pipeline import fuse
 from hsi_lidar_albedo.method.result import Fusion, Result
 from hsi_lidar_albedo.method.rig import Rig
 from hsi_lidar_albedo.method.scan import accumulate, crop_to_view
@@ -34,6 +33,7 @@ from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.timing.history import Kept, Request, SweepHistory
 from hsi_lidar_albedo.timing.pairing import SECOND_NS, Pairing, exposure_ns
 from hsi_lidar_albedo.workflow.measure import complete
+from hsi_lidar_albedo.workflow.open_scene import SCENE_NOTE, OpenScene
 from hsi_lidar_albedo.workflow.options import AllSettings
 from hsi_lidar_albedo.workflow.scan_for_cube import scan_for_cube
 
@@ -95,18 +95,27 @@ def measure_recording(
             yield from replay.measure_ready()
         replay.take_sweeps(reader.finish())
         yield from replay.measure_ready(last_call=True)
+        yield from replay.end_scene()
 
 
 def fuse_kept(
-    cube: Cube, sweeps: list[Kept], rig: Rig, settings: Settings, pairing: Pairing
-) -> Fusion:
+    scene: OpenScene,
+    cube: Cube,
+    inputs: Mapping[str, str],
+    sweeps: list[Kept],
+    rig: Rig,
+    settings: Settings,
+    pairing: Pairing,
+) -> tuple[Cube, Fusion, dict[str, str]]:
     """`fuse` on sweeps from the history, noting how much of the exposure they watched."""
-    fusion = fuse(cube, accumulate((kept.load() for kept in sweeps), rig), rig, settings)
-    if pairing.pairing == "static":
-        return fusion
-    start_ns, end_ns = exposure_ns(cube, pairing)
-    covered = (sweeps[-1].stamp_ns - sweeps[0].stamp_ns) / max(end_ns - start_ns, 1)
-    return replace(fusion, figures={**fusion.figures, "exposure_covered_percent": 100 * covered})
+    source, fusion, inputs = scene.fuse(
+        cube, inputs, lambda: accumulate((kept.load() for kept in sweeps), rig), rig, settings
+    )
+    if sweeps and pairing.pairing != "static":
+        start_ns, end_ns = exposure_ns(cube, pairing)
+        covered = 100 * (sweeps[-1].stamp_ns - sweeps[0].stamp_ns) / max(end_ns - start_ns, 1)
+        fusion = replace(fusion, figures={**fusion.figures, "exposure_covered_percent": covered})
+    return source, fusion, inputs
 
 
 def delivery_inputs(message: Any, rig: Rig, settings: Settings, pairing: Pairing) -> dict[str, str]:
@@ -130,6 +139,8 @@ class _Replay:
     history: SweepHistory
     waiting: dict[str, tuple[Request, dict[str, str]]] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)  # by delivery id
+    scene: OpenScene = field(default_factory=OpenScene)
+    so_far: Outcome | None = None  # of that scene, which gives one result under its first name
 
     def take_sweeps(self, sweeps: Iterator[Sweep]) -> None:
         try:
@@ -154,21 +165,38 @@ class _Replay:
 
     def measure_ready(self, last_call: bool = False) -> Iterator[Outcome]:
         for name, (request, inputs) in list(self.waiting.items()):
+            if inputs.get(SCENE_NOTE, "") != self.scene.mark:
+                yield from self.end_scene()
             outcome: Result | InputError
             try:
-                if (fusion := self._fuse(request, last_call)) is None:
+                if (fused := self._fuse(request, inputs, last_call)) is None:
+                    if SCENE_NOTE in inputs:  # its later captures wait too
+                        return
                     continue
-                outcome = complete(request.cube, fusion, inputs)
+                outcome = complete(*fused)
             except InputError as error:
                 outcome = error
             del self.waiting[name]
-            yield name, outcome
+            if any(cube is request.cube for cube, _ in self.scene.taken):
+                self.so_far = self.so_far[0] if self.so_far else name, outcome
+            else:
+                yield name, outcome
 
-    def _fuse(self, request: Request, last_call: bool) -> Fusion | None:
-        cube, pairing = request.cube, self.history.pairing
+    def end_scene(self) -> Iterator[Outcome]:
+        if self.so_far:
+            yield self.so_far
+        self.so_far = None
+
+    def _fuse(
+        self, request: Request, inputs: dict[str, str], last_call: bool
+    ) -> tuple[Cube, Fusion, dict[str, str]] | None:
+        cube, pairing, setup = request.cube, self.history.pairing, (self.rig, self.settings)
+        if self.scene.has_sweeps_for(inputs):
+            return fuse_kept(self.scene, cube, inputs, [], *setup, pairing)
         if self.history.has_forgotten(cube):  # unlike a node, we can go back for the sweeps
             wanted = LidarSettings(self.topic, "exposure", pairing.clock_offset_s)
             scan, _ = scan_for_cube(cube, self.bag.path, self.rig, wanted)
-            return fuse(cube, scan, self.rig, self.settings)
-        sweeps = self.history.answer(request, last_call=last_call)
-        return None if sweeps is None else fuse_kept(cube, sweeps, self.rig, self.settings, pairing)
+            return self.scene.fuse(cube, inputs, lambda: scan, *setup)
+        if (sweeps := self.history.answer(request, last_call=last_call)) is None:
+            return None
+        return fuse_kept(self.scene, cube, inputs, sweeps, *setup, pairing)

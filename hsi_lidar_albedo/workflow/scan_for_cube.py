@@ -1,6 +1,8 @@
 """The scan that belongs to a cube, out of a recording that may be longer or on another clock."""
 
 import logging
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -22,13 +24,14 @@ from hsi_lidar_albedo.timing.pairing import (
 )
 
 SHORT_RECORDING_MARGIN_S = 60  # to start a recorder, take one capture, and stop it
+JUST_BEFORE_S, ENOUGH_SWEEPS_S = 300, 10
 MAX_MOVED_SHARE = 0.2  # of a recording that is taken to show one scene
 
 logger = logging.getLogger(__name__)
 
 
 def scan_for_cube(
-    cube: Cube,
+    cubes: Cube | Sequence[Cube],
     lidar: Path | str,
     rig: Rig,
     settings: LidarSettings | None = None,
@@ -37,6 +40,7 @@ def scan_for_cube(
     """The accumulated sweeps, and what a result records of where they came from."""
     settings = settings or LidarSettings()
     with open_lidar(lidar, rig.lidar, settings.topic or None) as source:
+        cube = cubes if isinstance(cubes, Cube) else _timed_by(cubes, source.span_ns, settings)
         interval, reason = _choose(cube, source, settings)
         sweeps = source.sweeps(interval)
         if interval:
@@ -53,6 +57,26 @@ def scan_for_cube(
     if source.cut_off:
         inputs["lidar_damage"] = "cut off, and read up to the break"
     return scan, {key: text for key, text in inputs.items() if text}
+
+
+def _timed_by(cubes: Sequence[Cube], span_ns: Interval | None, settings: LidarSettings) -> Cube:
+    """Of the captures of one scene, the one whose exposure says which sweeps to use.
+
+    If the recording was made between them, or just before or after, its nearest part stands in.
+    """
+    pairing, timed = settings.as_pairing(), [cube for cube in cubes if cube.start_ns is not None]
+    if len(cubes) == 1 or not (span_ns and timed):
+        return cubes[0]
+    exposures = {cube: exposure_ns(cube, pairing) for cube in timed}
+    cube = max(timed, key=lambda cube: overlap_ns(exposures[cube], span_ns))
+    gap_ns = -overlap_ns(exposures[cube], span_ns)
+    between = min(exposures.values())[0] < span_ns[0] < max(exposures.values())[1]
+    if gap_ns <= 0 or not (between or gap_ns < JUST_BEFORE_S * SECOND_NS):
+        return cube
+    length_ns = min(span_ns[1] - span_ns[0], ENOUGH_SWEEPS_S * SECOND_NS)
+    start_ns = span_ns[0] if span_ns[0] > exposures[cube][0] else span_ns[1] - length_ns
+    start_ns -= exposures[cube][0] - (cube.start_ns or 0)  # on the camera's clock
+    return replace(cube, start_ns=start_ns, end_ns=start_ns + length_ns)
 
 
 def _choose(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.atomic import require_apart
-from hsi_lidar_albedo.formats.result_folder import OWN_FILES, is_result, read_summary
+from hsi_lidar_albedo.formats.result_folder import is_result, own_files, read_summary
 
 SCENE_MARK = "{scene}"
 
@@ -15,6 +15,10 @@ SCENE_MARK = "{scene}"
 class Scene:
     name: str  # its folder's
     folder: Path
+
+    def under(self, index: int) -> "Scene":
+        """Under the name that its capture with this index has in exports and predictions."""
+        return Scene(f"{self.name}__{index + 1}", self.folder) if index else self
 
 
 def find_scenes(path: Path) -> list[Scene]:
@@ -25,6 +29,22 @@ def find_scenes(path: Path) -> list[Scene]:
             return [Scene(folder.name, folder) for folder in inside]
     read_summary(path)
     return [Scene(path.resolve().name, path)]
+
+
+def later_pictures(scenes: list[Scene]) -> list[Scene]:
+    """The captures after each scene's first."""
+    counts = (len(read_summary(scene.folder)["later_captures"]) for scene in scenes)
+    return [s.under(k + 1) for s, count in zip(scenes, counts, strict=True) for k in range(count)]
+
+
+def has_own_file(given: object, scene: Scene, suffixes: Collection[str]) -> bool:
+    """Whether `files_by_scene` finds one that it would not give for any other scene too."""
+    if SCENE_MARK not in str(given) and (is_result(str(given)) or not Path(str(given)).is_dir()):
+        return False
+    try:
+        return bool(files_by_scene(given, [scene], suffixes))
+    except InputError:
+        return False
 
 
 def files_by_scene(
@@ -50,7 +70,10 @@ def require_apart_from_scenes(
     output: Path | str, scenes: Iterable[Scene], others: Iterable[Path] = ()
 ) -> None:
     """A user's own file may go into a result's folder, but never in the place of one of its own."""
-    require_apart(output, [*(scene.folder / own for scene in scenes for own in OWN_FILES), *others])
+    require_apart(
+        output,
+        [*(scene.folder / own for scene in scenes for own in own_files(scene.folder)), *others],
+    )
 
 
 def _from_folder(folder: Path, scenes: list[Scene], suffixes: Collection[str]) -> list[Path]:

@@ -21,7 +21,11 @@ def demo(takes: Options) -> None:
 
 
 def compute(takes: Options) -> None:
-    takes.path("input CAPTURE|BAG", "A capture folder or ENVI cube; or a bag of cubes and sweeps.")
+    inputs = (
+        "A capture folder or ENVI cube, or several of one scene under other lights; or a bag of "
+        "cubes and sweeps."
+    )
+    takes.path("inputs CAPTURE|BAG", inputs, nargs="+")
     takes.path("--lidar SOURCE", f"The capture's sweeps. {SOURCES}")
     _measuring(takes)
 

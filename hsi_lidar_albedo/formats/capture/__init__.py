@@ -112,6 +112,7 @@ class Capture:
             scene.no_data,
             start_ns,
             end_ns,
+            metadata.integration_ms(scene.header, self.keys),
         )
 
     def _reflectance_scale(self, with_white: bool) -> float | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -17,7 +18,16 @@ from hsi_lidar_albedo.validation import check_version
 
 CUBE_TYPE = "hsi_lidar_albedo/msg/SpectralCube"
 FORMAT_VERSION = 1
-ARRAYS = ("counts", "wavelength_nm", "dark", "white", "panel_reflectance", "saturation", "no_data")
+ARRAYS = (
+    "counts",
+    "wavelength_nm",
+    "dark",
+    "white",
+    "panel_reflectance",
+    "saturation",
+    "no_data",
+    "integration_ms",
+)
 
 
 def cube_from_message(message: Any) -> Cube:
@@ -45,8 +55,18 @@ def result_names(cube_name: str) -> Iterator[str]:
 
 
 def _cube(message: Any) -> Cube:
-    arrays = arrays_from_messages(message.arrays)
-    if missing := [name for name in ARRAYS[:3] if name not in arrays]:
+    cube = cube_from_arrays(message.name, arrays_from_messages(message.arrays))
+    start_ns, end_ns = (
+        int(time.sec) * SECOND_NS + int(time.nanosec)
+        for time in (message.exposure_start, message.exposure_end)
+    )
+    if end_ns < start_ns:
+        raise InputError("its exposure ends before it starts")
+    return replace(cube, start_ns=start_ns, end_ns=end_ns) if end_ns else cube
+
+
+def cube_from_arrays(name: str, arrays: dict[str, Array]) -> Cube:
+    if missing := [key for key in ARRAYS[:3] if key not in arrays]:
         raise InputError(f"it has no {' and no '.join(missing)}")
     counts, wavelength_nm = arrays["counts"], arrays["wavelength_nm"]
     if counts.ndim != 3 or not counts.size or wavelength_nm.shape != counts.shape[2:]:
@@ -57,14 +77,8 @@ def _cube(message: Any) -> Cube:
     panel = arrays.get("panel_reflectance", np.array(1.0))
     if panel.shape not in ((), wavelength_nm.shape) or not (panel > 0).all():
         raise InputError("panel_reflectance must be above 0, for each band or for all")
-    start_ns, end_ns = (
-        int(time.sec) * SECOND_NS + int(time.nanosec)
-        for time in (message.exposure_start, message.exposure_end)
-    )
-    if end_ns < start_ns:
-        raise InputError("its exposure ends before it starts")
     return Cube(
-        message.name,
+        name,
         counts,
         wavelength_nm.astype(np.float64),
         _reference(arrays, "dark"),
@@ -72,8 +86,7 @@ def _cube(message: Any) -> Cube:
         panel.copy() if panel.ndim else float(panel),
         _number(arrays, "saturation"),
         _number(arrays, "no_data"),
-        start_ns if end_ns else None,
-        end_ns or None,
+        integration_ms=_number(arrays, "integration_ms"),
     )
 
 

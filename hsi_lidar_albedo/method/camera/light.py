@@ -18,6 +18,10 @@ MIN_LASER_BAND_SNR = 15.0
 MIN_LASER_BAND_SHARE = 0.004
 
 
+class NoInfrared(InputError):
+    """A capture that can be measured only together with another."""
+
+
 def white_regions(cube: Cube, settings: Settings) -> list[Region]:
     """The rows and columns of each panel that the settings name."""
     regions = []
@@ -104,10 +108,19 @@ def require_laser_light(cube: Cube, wavelength_nm: float) -> float:
         raise InputError(f"the white reference of {cube.name} is no brighter than its dark frame")
     share = white @ laser_weights(cube, wavelength_nm) / white.max()
     if snr < MIN_LASER_BAND_SNR or share < MIN_LASER_BAND_SHARE:
-        raise InputError(
+        raise NoInfrared(
             f"the light is too weak at the laser's {wavelength_nm:.0f} nm: white gives "
             f"{max(share, 0):.2%} of its peak signal there, at {snr:.0f} times the noise. LED and "
-            "fluorescent lamps emit almost no infrared: use sunlight, halogen or xenon, or, "
-            "under those, a longer exposure"
+            "fluorescent lamps emit almost no infrared: leave them on, add a halogen lamp beside "
+            "the camera, take a second capture, and give both. Under sunlight or halogen, "
+            "expose for longer"
         )
     return snr
+
+
+def has_laser_light(cube: Cube, wavelength_nm: float) -> bool:
+    try:
+        require_laser_light(cube, wavelength_nm)
+    except NoInfrared:
+        return False
+    return True

@@ -32,10 +32,10 @@ def channel_weights(cube: Cube, rig: Rig) -> Array:
 
 def measure(seen: Observations) -> Sparse:
     """Eq. 4. Colour is linear in the spectrum, so its one factor scales the photograph."""
-    returns, status = seen.returns, seen.status.copy()
-    if len(white_regions(seen.cube, seen.settings)) > 1:
+    (lighting,), returns, status = seen.lightings, seen.returns, seen.status.copy()
+    if len(white_regions(lighting.cube, seen.settings)) > 1:
         raise InputError("the paper's method takes one white region: use the default method")
-    values = seen.channels.values.reshape(status.size, -1)
+    values = lighting.channels.values.reshape(status.size, -1)
     clipped = returns.clipped > MAX_CLIPPED_SHARE
     xyz_lidar_m = seen.rig.camera_from_lidar.inverse().apply(returns.xyz_m)
     status[covered_pixels(xyz_lidar_m, clipped, seen.rig) & trusted(status)] = Status.SATURATED
@@ -43,7 +43,7 @@ def measure(seen: Observations) -> Sparse:
     hits = np.bincount(returns.pixel, weight, status.size)
     total = np.bincount(returns.pixel, weight * returns.reflectance, status.size)
     # Noise falls with the signal: in deep shadow it is about a third of white's.
-    lit = values[:, 3] > _MIN_LASER_SNR / (3 * seen.laser_band_snr)
+    lit = values[:, 3] > _MIN_LASER_SNR / (3 * lighting.laser_band_snr)
     measured = (hits > 0) & lit
     if np.count_nonzero(measured) < MIN_RETURNS:
         raise InputError("the LiDAR's points all fall on pixels that are too dark to measure")

@@ -4,7 +4,6 @@ docs/method.md states the model.
 """
 
 import logging
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.estimate import Dense, Observations, Sparse
 from hsi_lidar_albedo.method.pooled import priors
 from hsi_lidar_albedo.method.pooled.lidar.readings import likeliest_reflectance
-from hsi_lidar_albedo.method.pooled.palette import Palette, mix_palette, painted
+from hsi_lidar_albedo.method.pooled.palette import mix_palette, painted
 from hsi_lidar_albedo.method.pooled.picture.channels import broad_bands, oxygen_bands
 from hsi_lidar_albedo.method.pooled.scene_fit import Fit, Scene, fit_scene, gather
 from hsi_lidar_albedo.method.pooled.sheen import find_highlights
@@ -36,11 +35,11 @@ def channel_weights(cube: Cube, rig: Rig) -> Array:
 
 
 def measure(seen: Observations) -> Sparse:
-    image = np.ascontiguousarray(seen.channels.values[..., :3])
-    scene, guess = gather(seen, broad_bands(seen.cube, seen.rig.lidar.wavelength_nm))
+    cube = seen.lightings[0].cube
+    scene, guess = gather(seen, broad_bands(cube, seen.rig.lidar.wavelength_nm))
     before, fit = fit_scene(scene, guess)
     highlights = find_highlights(scene, fit)
-    palette, pixel_noise = mix_palette(scene, fit, highlights, image)
+    palette, pixel_noise = mix_palette(scene, fit, highlights)
     error = np.fmin(expected_error(squared_errors(scene, before, fit, pixel_noise)), _WORST_ERROR)
     label, bound = scene.superpixels.label, priors.BOUND * error
     status = verdicts(scene, fit, highlights.where, palette.albedo, bound)
@@ -48,7 +47,7 @@ def measure(seen: Observations) -> Sparse:
     if not fit.levels.converged:
         logging.getLogger(__name__).warning(
             "the fit of %s did not converge, so its levels may be further off than the bound says",
-            seen.cube.name,
+            cube.name,
         )
 
     # A return gives the level, and the camera the colour under the light that was fitted.
@@ -60,10 +59,13 @@ def measure(seen: Observations) -> Sparse:
     hit = np.zeros(status.shape, bool)
     hit.flat[returns.pixel] = fit.levels.variance[own] < _MOST_LEVEL_ERROR**2
     factor[~hit | (status > Status.FAR)] = np.nan
-    albedo = painted(palette, image, label) * factor[..., None].astype(np.float32)
-    evidence = {"label": label, "bound": bound, "tint": fit.shapes.tint.astype(np.float32)}
+    dense = painted(palette, scene.image, label)
+    tint = fit.shapes.tint[0].astype(np.float32)
+    evidence = {"albedo": dense, "label": label, "bound": bound, "tint": tint}
     figures = _figures(seen, scene, fit, error, status)
-    return Sparse(albedo, status, reflectance, figures, vars(palette) | evidence)
+    return Sparse(
+        dense * factor[..., None].astype(np.float32), status, reflectance, figures, evidence
+    )
 
 
 def _figures(seen: Observations, scene: Scene, fit: Fit, error: Array, status: Array) -> Figures:
@@ -76,24 +78,21 @@ def _figures(seen: Observations, scene: Scene, fit: Fit, error: Array, status: A
             superpixels.label[trusted(status)], minlength=len(error)
         ),
     }
+    found = [lighting.panels.any() for lighting in seen.lightings]
     return {
         **{name: float(error @ area / area.sum()) for name, area in errors.items() if area.any()},
-        "white_panel": "in view" if seen.panels.any() else "not in view",
+        "white_panel": "in view" if all(found) else "not in view",
         "converged": "yes" if fit.levels.converged else "no",
         "ring_gain_spread_percent": 100 * fit.response.gains.spread,
-        "glare_percent": 100 * float(fit.light.glare),
+        "glare_percent": 100 * float(fit.lights[0].glare),
     }
 
 
 def fill(cube: Cube, fusion: Fusion) -> Dense:
-    evidence = fusion.evidence
-    palette, label = (
-        Palette(*(evidence[field.name] for field in fields(Palette))),
-        evidence["label"],
-    )
+    evidence, label = fusion.evidence, fusion.evidence["label"]
     uncertainty = evidence["bound"].astype(np.float32)[label]
     np.maximum(uncertainty, _FLAGGED_BOUND, out=uncertainty, where=fusion.status > Status.FAR)
-    return Dense(painted(palette, fusion.image, label), uncertainty, fusion.status, {}, label)
+    return Dense(evidence["albedo"], uncertainty, fusion.status, {}, label)
 
 
 def light_colour(cube: Cube, fusion: Fusion, pixels: Any) -> Array | float:

@@ -27,7 +27,7 @@ class Levels(NamedTuple):
 
 
 class Seen(NamedTuple):
-    """What the camera gives at the laser's wavelength."""
+    """What the camera gives at the laser's wavelength. Each is (n, lightings)."""
 
     log_radiance: Array
     variance: Array
@@ -88,16 +88,20 @@ def fit_levels(
     unseen = priors.CREASE**2 * np.minimum(of_both(relief.error_rad**2), 1)
     turned = (priors.CREASE * relief.turn) ** 2 + unseen
     # The pairs along one border are right or wrong together.
-    together = np.where(border, priors.BORDER * length, 1)
+    together = np.where(border, length, 1)
     creased = np.where(
         border, np.minimum(2 * turned, priors.CREASE**2) * (length + _SHORTEST_BORDER), 3 * turned
     )
-    smooth, step = priors.SMOOTH**2 + of_both(seen.variance), differences(seen.log_radiance, near)
+    smooth, steps = priors.SMOOTH**2 + of_both(seen.variance), differences(seen.log_radiance, near)
     unsettled = of_both(1 / (1 / within + echoes.precision)) + border * of_both(of_paint[paint])
     measured = np.flatnonzero(echoes.precision)
     for slack in (priors.SLACK, priors.SLACK / 4):
-        jump = (step - differences(unknown, near)) ** 2
-        variance = smooth + priors.SHADOW * jump**2 / (jump + slack * unsettled + smooth + turned)
+        jump = (steps - differences(unknown, near)[:, None]) ** 2
+        usual = smooth + (slack * unsettled + turned)[:, None]
+        precision = 1 / (smooth + priors.SHADOW * jump**2 / (jump + usual))
+        # A shadow's edge seldom lies in one place under every lighting.
+        variance = 1 / precision.sum(axis=1)
+        step = (precision * steps).sum(axis=1) * variance
         to_neighbours = Ties(near.first, near.second, step, variance * together + creased)
         miss = (echo - unknown[:count] + unknown[bias]) / priors.OUTLIER
         to_echoes = Ties(measured, bias[measured], echo[measured], (alone + miss**2)[measured])

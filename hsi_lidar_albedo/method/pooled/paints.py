@@ -98,7 +98,9 @@ def _sums(
     )
     noise, blur, light = (v[near.first] + v[near.second] for v in (noise, blur, light**2))
     sums = weighted(noise, blur, light_step * np.sqrt(light), 1.0)
-    step, change = np.abs(differences(shapes.brightness, near)), differences(shapes.place, near)
+    step = np.abs(differences(shapes.brightness.T, near))
+    step = step.mean(axis=1)
+    change = differences(shapes.place, near)
     step += priors.SAME_BRIGHTNESS * relief.turn
     return groups, np.column_stack(
         [*sums, np.ones(len(step)), step, sums[0] * step, sums[0][:, None] * change]

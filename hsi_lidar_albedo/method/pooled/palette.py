@@ -13,6 +13,7 @@ from hsi_lidar_albedo.method.pooled.sheen import Highlights, without_sheen
 from hsi_lidar_albedo.threads import map_chunks
 
 _MOST_SIDES = 8
+_BLACK = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,19 +25,20 @@ class Palette:
     slope: Array  # (n, 3, 3)
 
 
-def mix_palette(
-    scene: Scene, fit: Fit, highlights: Highlights, image: Array
-) -> tuple[Palette, Array]:
+def mix_palette(scene: Scene, fit: Fit, highlights: Highlights) -> tuple[Palette, Array]:
     """The palette, and the variance (n, 3) that the camera's noise leaves in a pixel's albedo."""
     superpixels, near, to_rgb = scene.superpixels, scene.near, scene.bands.to_rgb
     rgb, pixels = superpixels.rgb, superpixels.pixels[:, None]
-    light = np.exp(fit.log_shading)[:, None] * (fit.shapes.tint @ to_rgb).clip(0.05)
+    light = np.mean(np.exp(fit.log_shading.T)[..., None] * (fit.shapes.tint @ to_rgb).clip(0.05), 0)
+    # The picture also has any light that was subtracted from the lightings.
+    fitted = np.mean([view.superpixels.rgb for view in scene.views], axis=0)
+    light *= (rgb.clip(0) + _BLACK) / (fitted.clip(0) + _BLACK)
     # The broad bands give nearly all of the colour, and the photograph has the rest.
     albedo = without_sheen(highlights.beneath, fit.response.finish.coated[fit.paint]) @ to_rgb
     albedo += (rgb - superpixels.spectrum @ to_rgb) / light
 
     along = rgb / (np.linalg.norm(rgb, axis=1, keepdims=True) + 1e-9)
-    scatter = _scatter(image, superpixels.label, rgb, along) / np.maximum(pixels - 1, 1)
+    scatter = _scatter(scene.image, superpixels.label, rgb, along) / np.maximum(pixels - 1, 1)
     noise = superpixels.variance * pixels @ to_rgb**2 + 1e-12
     expected = noise.sum(axis=1, keepdims=True) * [1 / 3, 2 / 3]
     detail = 1 - expected / np.maximum(scatter, expected)

@@ -17,7 +17,6 @@ GLARE_WIDTH = 0.082  # share of the picture's side that glare spreads over; tune
 
 # The scene's shape
 DEPTH_STEP = 0.0126  # share of the range that makes an edge between neighbours; tuned
-THICKNESS = 0.054  # share of the range that a thing reaches behind its face; tuned
 TANGLE = 0.39  # radians between neighbours' normals, on average, that mark foliage; tuned
 NORMAL_ERROR = 0.48  # share of a cosine's stated error that averaging leaves; tuned
 
@@ -29,7 +28,7 @@ FINISH_LAW = 0.0026  # relative error of a finish's law, over the cosine of inci
 GRAIN_SHARED = 0.3  # share of the variance that the camera sees by angle which may be grain; tuned
 USUAL_SLOPE_RAD = 0.15  # roughness that is taken until it is measured; tuned
 ROUGH_CHANCE = 0.6  # probability that a paint is rough; tuned
-COAT_CHANCE = 0.17  # probability that a paint has a glossy coat; tuned
+COAT_CHANCE = 0.27  # probability that a paint has a glossy coat; tuned
 GRAIN_ROUGH = 1.0  # log odds of a radian of roughness, for each e-fold of visible grain; tuned
 FACING_ROUGH = 2.0  # log odds against a radian of roughness, in what faces the rig; tuned
 FINISH_PAINTS = 3.0  # paints in a scene that outweigh those probabilities; tuned
@@ -51,10 +50,11 @@ ANY_LIGHT = 0.007  # light error beside the white panel; tuned
 SHADE_LIGHT = 0.06  # light error where the light is half as strong; tuned
 MOST_SHADE_LIGHT = 0.38  # light error in the deepest shade; tuned
 BOUNCE_LIGHT = 0.116  # light error where all light is bounce; tuned
-UP_LIGHT = 0.022  # light error of a floor beside an upright panel; tuned
 TANGLED_LIGHT = 5.0  # times its light error by which a leaf differs from the next; tuned
 BORDER_LIGHT = 0.34  # share of the light error that differs across a border; tuned
+SHARED_LIGHT = 0.7  # share of its variance that is the same under another lighting; tuned
 FIRST_LIGHT = 1.25  # times the light error, while the paints are still being found; tuned
+CHANGED = 15.0  # chi squared for each axis, over which two lightings show two things; tuned
 
 # Paints
 PIGMENT = 0.031  # relative standard deviation of the amount of pigment in a paint; tuned
@@ -65,14 +65,13 @@ PAINT_MISFIT = 2.14  # chi squared for each axis, over which two groups are two 
 LEVEL_APART = 0.026  # step in level that parts of one paint may show; tuned
 LEVEL_MISFIT = 5.0  # chi squared in level, over which two large groups are two paints; tuned
 SEAMLESS = 0.04  # step under which a long border cannot part two levels; tuned
-SHEEN = 0.017  # reflectance that a coat adds, away from its highlight; tuned
+SHEEN = 0.019  # reflectance that a coat adds, away from its highlight; tuned
 
 # Shading
 SMOOTH = 0.033  # step in shading between neighbours on a plane; tuned
 SHADOW = 1.8  # variance that a step at a shadow's edge is given, over its square; tuned
 SLACK = 7.0  # variances of the level within which a step is taken for albedo; tuned
 CREASE = 0.48  # step in shading across a crease or an outline; tuned
-BORDER = 5.0  # variance of the step between two paints, over that within one; tuned
 SHARE_SPREAD = 0.24  # standard deviation of the share of detail that is albedo; tuned
 
 # The error bound

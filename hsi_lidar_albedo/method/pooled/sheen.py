@@ -34,12 +34,12 @@ def find_highlights(scene: Scene, fit: Fit) -> Highlights:
     superpixels, near, shapes = scene.superpixels, scene.near, fit.shapes
     area = np.bincount(fit.paint, superpixels.pixels)
     large = area[fit.paint] > _HIGHLIGHT_BLOCKS * superpixels.block_px**2
-    length = 0.1 + scene.around.relief.turn
+    length = 0.1 + scene.relief.turn
     reach, host = nearest_anchors(near.first, near.second, length, np.where(large, 0, 1e3))
     usual = (
         sum_by(fit.paint, fit.spectrum * superpixels.pixels[:, None], len(area)) / area[:, None]
     )[fit.paint[host]]
-    seen = np.exp(shapes.brightness[:, None] + shapes.place @ shapes.axes)
+    seen = np.exp(shapes.brightness).mean(axis=0)[:, None] * np.exp(shapes.place @ shapes.axes)
     weight = 1 / (superpixels.variance + (priors.PIGMENT / 2 * seen) ** 2)
     one, x, y, xx, xy, yy = (
         np.einsum("ij,ij->i", weight, v)
@@ -58,7 +58,7 @@ def find_highlights(scene: Scene, fit: Fit) -> Highlights:
     smooth = (
         (superpixels.contrast < 3 * priors.SAME_BRIGHTNESS)
         & (reach < 1.5)
-        & (scene.around.relief.tangled < 0.5)
+        & (scene.relief.tangled < 0.5)
     )
     where = (added > priors.SHEEN * np.where(large, 6, 1)) & smooth & ~paler
     return Highlights(where, np.where(where[:, None], usual, fit.spectrum))

@@ -42,14 +42,18 @@ def squared_errors(scene: Scene, before: Fit, fit: Fit, pixel_noise: Array) -> d
     noise = np.einsum("ijk,ijk,ik->i", metric, metric, pixel_noise)
     sheen = squared(np.full_like(albedo, priors.SHEEN)) * fit.response.finish.coated[fit.paint]
     unsettled = squared(before.spectrum @ to_rgb - albedo)
-    lamps = fit.light.spectra[LAMPS]  # light that changes over the view may change unseen too
-    # How much ambient light a panel out of view had can only be guessed.
-    guessed = priors.CORRECTION * (not scene.around.reference.any()) * fit.light.spectra[AMBIENT]
+    lamps = guessed = np.zeros(len(albedo))
+    for view, light in zip(scene.views, fit.lights, strict=True):
+        spectra = light.spectra / len(fit.lights)
+        # Light that changes over the view may change unseen too.
+        lamps = lamps + sum(squared(fit.spectrum * lamp @ to_rgb) for lamp in spectra[LAMPS])
+        if not view.reference.any():  # how much ambient light the panel had can only be guessed
+            guessed = guessed + squared(fit.spectrum * spectra[AMBIENT] @ to_rgb)
     return {
-        "": noise + sheen + unsettled + squared(fit.spectrum * guessed @ to_rgb),
+        "": noise + sheen + unsettled + priors.CORRECTION**2 * guessed,
         "SHAPE_WEIGHT": np.einsum("ijk,ijk,ik->i", moves, moves, fit.pooled.variance),
         "LEVEL_WEIGHT": squared(albedo) * fit.levels.variance,
-        "LAMP_WEIGHT": np.sum([squared(fit.spectrum * lamp @ to_rgb) for lamp in lamps], axis=0),
+        "LAMP_WEIGHT": lamps,
         "POOLING_WEIGHT": squared(fit.spectrum * pooled_away @ to_rgb),
         "GRAIN_WEIGHT": mean_by(
             ends, np.tile(np.einsum("ij,ij->i", step, step), 2), inside, len(albedo)

@@ -4,6 +4,7 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.groups import mean_by
+from hsi_lidar_albedo.method.pooled import priors
 from hsi_lidar_albedo.method.pooled.scene_fit import Fit, Scene
 from hsi_lidar_albedo.method.result import TRUSTED_BOUND, Status
 from hsi_lidar_albedo.method.scan.returns import MAX_CLIPPED_SHARE
@@ -18,6 +19,7 @@ def verdicts(scene: Scene, fit: Fit, glossy: Array, albedo: Array, bound: Array)
     status[glossy | (albedo.max(axis=1) > _MAX_DIFFUSE)] = Status.GLOSSY
     status[scene.superpixels.brightness_error > _MAX_NOISE] = Status.DARK
     status[_only_bounded(scene, fit.paint)] = Status.SATURATED
+    status[fit.shapes.discord > priors.CHANGED] = Status.MOVED
     return status
 
 

@@ -25,11 +25,13 @@ class Ledger:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.entries: dict[str, Entry] = {}
+        self.scene = ""  # the mark of the open scene
         if path.exists():
             try:
                 stored = json.loads(path.read_bytes())
                 check_version(stored["format_version"], FORMAT_VERSION, str(path))
                 self.entries = {name: Entry(**entry) for name, entry in stored["captures"].items()}
+                self.scene = str(stored.get("scene", ""))
             except (json.JSONDecodeError, KeyError, TypeError) as error:
                 raise InputError(f"{path} is damaged: delete it to send every capture") from error
 
@@ -67,8 +69,16 @@ class Ledger:
                 return name
         return None
 
+    def mark_scene(self, is_open: bool) -> None:
+        self.scene = uuid.uuid4().hex if is_open else ""
+        self._save()
+
     def _record(self, name: str, entry: Entry) -> None:
         self.entries[name] = entry
+        self._save()
+
+    def _save(self) -> None:
         captures = {name: asdict(entry) for name, entry in self.entries.items()}
+        stored = {"format_version": FORMAT_VERSION, "captures": captures, "scene": self.scene}
         with whole_file(self._path, replace=True) as draft:
-            draft.write_text(json.dumps({"format_version": FORMAT_VERSION, "captures": captures}))
+            draft.write_text(json.dumps(stored))

@@ -13,7 +13,12 @@ from hsi_lidar_albedo import msg
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.formats.messages.arrays import array_fields, arrays_from_messages
-from hsi_lidar_albedo.formats.messages.cube import ARRAYS, FORMAT_VERSION, delivery_id_of
+from hsi_lidar_albedo.formats.messages.cube import (
+    ARRAYS,
+    FORMAT_VERSION,
+    cube_from_arrays,
+    delivery_id_of,
+)
 from hsi_lidar_albedo.formats.rig_file import rig_from_dict, rig_to_dict
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.method.result import Fusion, Points, Result
@@ -24,6 +29,7 @@ from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.version import VERSION
 
 IMAGES = ("image", "albedo_sparse", "status")
+LATER, SOURCE = "later/", "cube/"  # they begin the names of arrays
 
 
 def cube_message(
@@ -43,8 +49,14 @@ def cube_message(
 
 
 def fusion_message(
-    fusion: Fusion, inputs: Mapping[str, str], header: Any, lidar_frame_id: str
+    fusion: Fusion,
+    inputs: Mapping[str, str],
+    header: Any,
+    lidar_frame_id: str,
+    source: Cube | None = None,
 ) -> Any:
+    """`source` is the cube for the spectra, where that is not the one with this delivery's id."""
+    cube = {f"{SOURCE}{name}": getattr(source, name, None) for name in ARRAYS}
     description = {
         "rig": rig_to_dict(fusion.rig),
         "settings": asdict(fusion.settings),
@@ -58,9 +70,10 @@ def fusion_message(
         delivery_id=inputs["delivery_id"],
         lidar_frame_id=lidar_frame_id,
         description_json=json.dumps(description, default=float),
-        images=_arrays({name: getattr(fusion, name) for name in IMAGES}),
+        images=_arrays({name: getattr(fusion, name) for name in IMAGES})
+        + _arrays({LATER + name: image for name, image in fusion.later_images.items()}),
         points=_arrays(vars(fusion.points)),
-        evidence=_arrays(fusion.evidence),
+        evidence=_arrays({**fusion.evidence, **cube}),
     )
 
 
@@ -69,16 +82,30 @@ def fusion_from_message(message: Any) -> tuple[Fusion, dict[str, str]]:
     if message.release != VERSION:
         raise InputError(f"the fusion node is release {message.release!r}, and this is {VERSION}")
     description = json.loads(message.description_json)
+    images = arrays_from_messages(message.images)
     fusion = Fusion(
-        name=message.name,
-        points=Points(**arrays_from_messages(message.points)),
-        rig=rig_from_dict(description["rig"]),
-        settings=Settings(**description["settings"]),
-        figures=description["figures"],
-        evidence=arrays_from_messages(message.evidence),
-        **arrays_from_messages(message.images),
+        message.name,
+        images["image"],
+        images["albedo_sparse"],
+        images["status"],
+        Points(**arrays_from_messages(message.points)),
+        rig_from_dict(description["rig"]),
+        Settings(**description["settings"]),
+        description["figures"],
+        arrays_from_messages(message.evidence),
+        _beginning(LATER, images),
     )
     return fusion, description["inputs"]
+
+
+def source_cube(fusion: Fusion) -> Cube | None:
+    """The one that came with a fusion's message."""
+    arrays = _beginning(SOURCE, fusion.evidence)
+    return cube_from_arrays(fusion.name, arrays) if arrays else None
+
+
+def _beginning(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
 
 def outcome_message(about: Any, detail: str, *, saved: bool = False) -> Any:

@@ -60,6 +60,7 @@ def _cube(scene: Scene, counts: Array, wavelength_nm: Array, lines: sensor.Refer
         name=scene.name,
         counts=counts,
         wavelength_nm=wavelength_nm,
+        integration_ms=scene.imager.exposure_ms,
         dark=lines.dark.astype(np.float32),
         white=white * np.float32(exposure_ms / lines.white_exposure_ms),
         saturation=sensor.CEILING_COUNTS - 1,

@@ -11,6 +11,8 @@ from hsi_lidar_albedo.formats.lidar import PCAP_SUFFIXES
 from hsi_lidar_albedo.formats.result_folder import is_result
 from hsi_lidar_albedo.timing.pairing import Interval, Pairing, overlap_ns
 
+SCENE_FILE = "scene.yaml"
+
 
 def find_captures(root: Path, ignored: Collection[Path] = ()) -> dict[str, Path]:
     """By the name of the result, which follows the capture's place and so never changes."""
@@ -32,6 +34,24 @@ def find_captures(root: Path, ignored: Collection[Path] = ()) -> dict[str, Path]
                 if captures.setdefault(name, path) != path:
                     raise InputError(f"{path} and {captures[name]} need one result's name: rename")
     return dict(sorted(captures.items()))
+
+
+def find_scenes(root: Path, ignored: Collection[Path] = ()) -> dict[str, tuple[Path, ...]]:
+    """As `find_captures`, but those below a folder that has a scene file are taken together."""
+    scenes: dict[str, tuple[Path, ...]] = {}
+    folders: dict[str, Path | None] = {}
+    for own_name, path in find_captures(root, ignored).items():
+        folder = scene_folder(path, root)
+        name = ("__".join(folder.relative_to(root).parts) or root.name) if folder else own_name
+        if folders.setdefault(name, folder) != folder:
+            raise InputError(f"{path} and {scenes[name][0]} need one result's name: rename")
+        scenes[name] = (*scenes.get(name, ()), path)
+    return scenes
+
+
+def scene_folder(capture: Path, root: Path) -> Path | None:
+    inside = (folder for folder in capture.parents if folder.is_relative_to(root))
+    return next((folder for folder in inside if (folder / SCENE_FILE).is_file()), None)
 
 
 def find_recordings(root: Path) -> list[Path]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from hsi_lidar_albedo.errors import InputError, naming
 from hsi_lidar_albedo.evaluation.decoding import fit_size
+from hsi_lidar_albedo.evaluation.lightings import Scored, over_lightings
 from hsi_lidar_albedo.evaluation.metrics import ALIGNMENTS, METRICS, TABLE_FORMATS, USUAL_METRICS
 from hsi_lidar_albedo.evaluation.ranking import COMPARABLE, Row, caveats, summary
 from hsi_lidar_albedo.evaluation.whdr import whdr
@@ -18,6 +20,7 @@ from hsi_lidar_albedo.formats.atomic import require_free, whole_file
 from hsi_lidar_albedo.formats.judgements import JUDGEMENT_SUFFIXES
 from hsi_lidar_albedo.formats.predictions import IMAGE_SUFFIXES
 from hsi_lidar_albedo.formats.result_folder import read_result
+from hsi_lidar_albedo.method.result import each_capture
 from hsi_lidar_albedo.progress import track
 from hsi_lidar_albedo.report.evaluation_page import Pictured, evaluation_page
 from hsi_lidar_albedo.report.tables import format_table, printable
@@ -29,6 +32,7 @@ from hsi_lidar_albedo.workflow.scenes import (
     Scene,
     files_by_scene,
     find_scenes,
+    later_pictures,
     require_apart_from_scenes,
 )
 
@@ -124,6 +128,11 @@ def evaluate(
         raise InputError(f"{results} has no trusted pixel in the region to score")
     rows = summary(scene_rows)
     found = Evaluation(rows, scene_rows, caveats(rows, scoring.references, scoring.regions))
+    if any(p.name not in method.files for p in later_pictures(scenes) for method in methods):
+        found.notes.append(
+            "Only each scene's first capture is scored. Name the predictions for the others "
+            "SCENE__2, SCENE__3 and so on, as `export` names their photographs."
+        )
     if report:
         with whole_file(report, replace) as draft:
             draft.write_text(_page(found, scoring, scenes, methods), "utf-8")
@@ -138,21 +147,33 @@ def _scene_rows(
     scene: Scene,
 ) -> list[Row]:
     result, name, rows = read_result(scene.folder), scene.name, []
+    pictures = {scene.under(index).name: own for index, own in enumerate(each_capture(result))}
     with naming(scene.folder):
-        targets = scoring.targets(result, masks.get(name))
+        targets = {
+            picture: scoring.targets(own, masks.get(name))
+            for picture, own in pictures.items()
+            if picture == name or all(picture in method.files for method in methods)
+        }
     judgements = judged and scene_judgements(judged[name], result, name, len(judged) == 1)
     for method in methods:
-        native = method.read(name)
-        details: Row = {"whdr": whdr(native, judgements)} if judgements else {}
-        details |= {"encoding": method.encodings[name], "file": str(method.files[name])}
-        with naming(method.files[name]):
-            prediction = fit_size(native, result.albedo.shape)
-            rows += [
-                {"scene": name, "prediction": method.name, "against": t.against, "region": t.region}
-                | {"alignment": alignment, **t.score(prediction, alignment), **details}
-                for t in targets
-                for alignment in ALIGNMENTS
-            ]
+        scored: dict[tuple[str, ...], list[Scored]] = {}
+        for picture, own_targets in targets.items():
+            native = method.read(picture)
+            details: Row = {"whdr": whdr(native, judgements)} if judgements else {}
+            with naming(method.files[picture]):
+                prediction = fit_size(native, result.albedo.shape)
+                for target, alignment in product(own_targets, ALIGNMENTS):
+                    scores = target.score(prediction, alignment) | details
+                    own = Scored(scores, prediction, target.scorer.mask)
+                    scored.setdefault((target.against, target.region, alignment), []).append(own)
+        origin = {"encoding": method.encodings[name], "file": str(method.files[name])}
+        rows += [
+            {"scene": name, "prediction": method.name}
+            | dict(zip(COMPARABLE, group, strict=True))
+            | over_lightings(each)
+            | origin
+            for group, each in scored.items()
+        ]
     return rows
 
 

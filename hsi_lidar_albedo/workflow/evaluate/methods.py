@@ -16,13 +16,19 @@ from hsi_lidar_albedo.formats.predictions import (
     unknown_encoding,
 )
 from hsi_lidar_albedo.validation import listed, one_of
-from hsi_lidar_albedo.workflow.scenes import SCENE_MARK, Scene, files_by_scene
+from hsi_lidar_albedo.workflow.scenes import (
+    SCENE_MARK,
+    Scene,
+    files_by_scene,
+    has_own_file,
+    later_pictures,
+)
 
 
 @dataclass(frozen=True)
 class Method:
     name: str
-    files: dict[str, Path]  # by the scene's name
+    files: dict[str, Path]  # by the picture's name: see `Scene.under`
     encodings: dict[str, str]
 
     def read(self, scene: str) -> Array:
@@ -35,12 +41,15 @@ def find_methods(sources: Any, scenes: list[Scene], encodings: Any = ()) -> list
     if not all(isinstance(source, str | Path) for source in named.values()):
         raise InputError("a method's predictions must be files: `score` takes an array")
     default, by_name = _encodings(encodings, list(named))
+    later = later_pictures(scenes)
+    if any(has_own_file(s, picture, IMAGE_SUFFIXES) for s in named.values() for picture in later):
+        scenes = scenes + later  # or the methods would be ranked on different pictures
     methods, default_used = [], False
     for name, source in named.items():
         files = files_by_scene(source, scenes, IMAGE_SUFFIXES)
         if len(set(files.values())) < len(scenes):
             raise InputError(
-                f"{source} is one prediction, but there are {len(scenes)} scenes: give a folder, "
+                f"{source} is one prediction, but there are {len(scenes)} pictures: give a folder, "
                 f"or a path with {SCENE_MARK} in it"
             )
         method = Method(name, files, {})

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.errors import naming
+from hsi_lidar_albedo.errors import InputError, naming
 from hsi_lidar_albedo.evaluation.judging import objective_judgements
 from hsi_lidar_albedo.evaluation.maw import uniform_regions
 from hsi_lidar_albedo.formats.atomic import require_apart, require_only_own, whole_folder
@@ -18,7 +18,7 @@ from hsi_lidar_albedo.formats.judgements import iiw_text
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.groups import label_means
 from hsi_lidar_albedo.method.colour import XYZ_FROM_RGB, srgb_bytes
-from hsi_lidar_albedo.method.result import Result, trusted, trusted_albedo
+from hsi_lidar_albedo.method.result import Result, each_capture, trusted, trusted_albedo
 from hsi_lidar_albedo.progress import Track, untracked
 from hsi_lidar_albedo.workflow.export.lidar_images import lidar_images
 from hsi_lidar_albedo.workflow.scenes import Scene
@@ -42,9 +42,12 @@ def export(
         figures = {}
         for scene in track(scenes, "scenes", len(scenes)):
             result = read_result(scene.folder)
-            with naming(scene.folder):
-                write(result, scene.name, draft)
-            figures[scene.name] = result.figures
+            for index, own in enumerate(each_capture(result)):
+                if (name := scene.under(index).name) in figures:
+                    raise InputError(f"two pictures would be named {name}: rename that result")
+                with naming(scene.folder):
+                    write(own, name, draft)
+                figures[name] = {**result.figures, "scene": scene.name}
         manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "layout": layout}
         manifest |= {"scenes": figures, "files": sorted(_files(draft))}
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")

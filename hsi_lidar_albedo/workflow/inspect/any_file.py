@@ -43,7 +43,7 @@ def inspect_pair(
     found = inspect_capture(capture, rig, *settings[:2])
     if not found.problems:
         with found.noting_problems():
-            _, fusion, inputs = Job(capture, lidar, rig, *settings).fuse(track)
+            _, fusion, inputs = Job((capture,), lidar, rig, *settings).fuse(track)
             found.facts |= {"sweeps_used": inputs["sweeps"], **fusion.figures}
     return found
 

@@ -34,9 +34,7 @@ def gather_bounce(superpixels: Superpixels, near: Neighbours, relief: Relief) ->
     pinhole = np.linalg.lstsq(across, superpixels.centre * superpixels.block_px, rcond=None)[0]
     gathered = np.zeros_like(radiance)
     scene = relief.xyz_m, relief.normal, relief.plane >= 0, superpixels.label, pinhole, radiance
-    map_chunks(
-        lambda part: _gather(part.start, part.stop, *scene, priors.THICKNESS, gathered), count, 2048
-    )
+    map_chunks(lambda part: _gather(part.start, part.stop, *scene, gathered), count, 2048)
     # Where no normal fits, as in foliage, things lie closer together than the rays can tell.
     gathered += relief.tangled[:, None] * (radiance - gathered)
     smooth = 1 - np.minimum(relief.tangled[near.first], relief.tangled[near.second])
@@ -55,7 +53,6 @@ def _gather(
     label: Array,
     pinhole: Array,
     radiance: Array,
-    thickness: float,
     gathered: Array,
 ) -> None:
     ray = np.empty(3)
@@ -69,7 +66,7 @@ def _gather(
             scale = xyz_m[own, 2] / np.sqrt(ray[0] ** 2 + ray[1] ** 2 + ray[2] ** 2 + 1e-9)
             for c in range(3):
                 ray[c] *= scale
-            hit = _march(own, ray, xyz_m, normal, flat, label, pinhole, thickness)
+            hit = _march(own, ray, xyz_m, normal, flat, label, pinhole)
             if hit >= 0:
                 for k in range(radiance.shape[1]):
                     gathered[own, k] += radiance[hit, k] / _RAYS
@@ -84,7 +81,6 @@ def _march(
     flat: Array,
     label: Array,
     pinhole: Array,
-    thickness: float,
 ) -> int:
     """The superpixel that the ray meets, or -1. The ray is as long as the origin's depth."""
     along = _FIRST_STEP
@@ -108,7 +104,7 @@ def _march(
             if not inside:
                 return other if flat[other] and before > clear and closing > 0 else -1
             passed = before - along * closing < 0
-            if above > clear and passed and z - xyz_m[other, 2] < (thickness + along / 2) * z:
+            if above > clear and passed and z - xyz_m[other, 2] < along / 2 * z:
                 return other
         along *= _GROWTH
     return -1

@@ -46,11 +46,9 @@ def usual_light(bands: int) -> Light:
     return Light(np.zeros((len(source_spreads()), bands)), priors.BOUNCE, 0.0)
 
 
-def light_sources(
-    around: Surroundings, shading: Array, pixels: Array, bounce_share: float
-) -> Sources:
+def light_sources(around: Surroundings, shading: Array, bounce_share: float) -> Sources:
     """`shading` is the light at the anchor, where the white reference had 1."""
-    relief, bounce = around.relief, around.bounce
+    relief, bounce, pixels = around.relief, around.bounce, around.superpixels.pixels
     normal = relief.normal * np.exp(-(relief.error_rad[:, None] ** 2))
     place = 4 * relief.xyz_m / (relief.xyz_m[:, 2:] + np.median(relief.xyz_m[:, 2]))
     panel = around.reference if around.reference.any() else _likest_panel(shading, normal, pixels)
@@ -76,7 +74,6 @@ def light_sources(
     errors = (
         shade / (1 + shade / priors.MOST_SHADE_LIGHT),
         priors.BOUNCE_LIGHT * np.minimum(thrown[:, ANCHOR], 2) * (1 + real) / 2,
-        priors.UP_LIGHT * (normal[:, 1] - panel @ normal[:, 1]),
     )
     error = np.sqrt(priors.ANY_LIGHT**2 + np.square(errors).sum(axis=0))
     on_panel = panel @ share
@@ -91,6 +88,6 @@ def _likest_panel(shading: Array, normal: Array, pixels: Array) -> Array:
     return np.asarray(weight / weight.sum())
 
 
-def unveiled(spectrum: Array, variance: Array, veil: Array) -> Array:
+def unveiled(spectrum: Array, variance: Array, veil: Array | float) -> Array:
     """The spectra without the glare, and no lower than their errors."""
     return np.asarray(np.maximum(spectrum - veil, np.sqrt(variance) + 0.2 * np.abs(spectrum)))

@@ -1,5 +1,8 @@
 """The light that leaves every paint with a single colour."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
@@ -20,43 +23,65 @@ _MOST_MEMBERS = 2500
 _MOST_BOUNCE, _MOST_GLARE = 1.5, 0.05
 
 
-def fit_light(
-    superpixels: Superpixels,
-    around: Surroundings,
-    sources: Sources,
+class _Sample(NamedTuple):
+    """The superpixels that are fitted, under one lighting."""
+
+    seen: Array
+    variance: Array
+    veil: Array
+    sources: Sources
+    spread: Array  # the variance of each band's ratio to the anchor, from errors in the light
+    on_panel: Array
+
+
+def fit_lights(
+    views: Sequence[Surroundings],
+    sources: Sequence[Sources],
     paint: Array,
     centre_nm: Array,
-    light: Light,
-) -> Light:
-    """Gauss-Newton steps on each band's ratio to the anchor, about its mean over the paint."""
-    paint = np.where(around.on_panel, paint.max() + 1, paint)
-    some, worth = _sample(superpixels, around.on_panel, paint, sources.error)
-    paint = np.unique(paint[some], return_inverse=True)[1]
-    seen, variance, veil = superpixels.spectrum[some], superpixels.variance[some], around.veil[some]
-    sources = Sources(*(values[some] for values in sources))
+    lights: Sequence[Light],
+) -> list[Light]:
+    """Gauss-Newton steps on each band's ratio to the anchor, about its mean over the paint.
+
+    A paint has one colour under every lighting, and they all share the bounce and the glare.
+    """
+    on_panel = np.any([view.on_panel for view in views], axis=0)
+    paint = np.where(on_panel, paint.max() + 1, paint)
+    errors = np.mean([each.error for each in sources], axis=0)
+    some, worth = _sample(views[0].superpixels, on_panel, paint, errors)
+    paint = np.tile(np.unique(paint[some], return_inverse=True)[1], len(views))
+    worth = np.tile(worth, len(views))[:, None]
     reach = np.abs(centre_nm - centre_nm[ANCHOR]) / priors.LIGHT_SMOOTH_NM + 0.1
-    own = np.hypot(sources.error, priors.BLUR * superpixels.contrast[some])
-    spread = (np.where(around.on_panel[some], priors.SPECTRUM, own)[:, None] * reach) ** 2
-    count, bands = light.spectra.shape
-    prior = (
-        np.r_[np.outer(reach, source_spreads()).ravel(), priors.BOUNCE_SPREAD, priors.GLARE] ** -2.0
+    samples = [_sampled(*each, some, reach) for each in zip(views, sources, strict=True)]
+    seen, variance, veil, spread, on_panel = (
+        np.concatenate([getattr(sample, name) for sample in samples])
+        for name in ("seen", "variance", "veil", "spread", "on_panel")
     )
+    own = np.eye(len(views))
+    share = np.vstack([np.kron(own[v], each.sources.share) for v, each in enumerate(samples)])
+    bounce = np.concatenate([sample.sources.bounce for sample in samples])
+    every = Sources(share, bounce, spread)
+    light = lights[0]._replace(spectra=np.vstack([each.spectra for each in lights]))
+    (count, bands), spreads = light.spectra.shape, np.tile(source_spreads(), len(views))
+    prior = np.r_[np.outer(reach, spreads).ravel(), priors.BOUNCE_SPREAD, priors.GLARE] ** -2.0
+    usual = _packed(usual_light(bands)._replace(spectra=0 * light.spectra))
     for _ in range(2):
-        tint, clear = sources.tint(light), unveiled(seen, variance, light.glare * veil)
+        tint, clear = every.tint(light), unveiled(seen, variance, light.glare * veil)
         ratio, noise = np.log(clear / tint), variance / clear**2
         ratio -= ratio[:, [ANCHOR]]
         expected = noise + noise[:, [ANCHOR]] + spread
-        weight = worth[:, None] / expected
+        expected += (priors.CORRECTION * np.log(tint).std(axis=1, keepdims=True) * reach) ** 2
+        weight = worth / expected
         miss = _about_means(paint, ratio, weight)
-        misfit = (miss**2 / expected).mean(axis=1) * ~around.on_panel[some]
+        misfit = (miss**2 / expected).mean(axis=1) * ~on_panel
         weight /= 1 + misfit[:, None] / priors.OUTLIER**2
         # Over the paint's spectrum and not the superpixel's, whose noise would pass for glare.
         fitted = np.exp(ratio - miss) * tint
         veiled = veil / fitted * (fitted.sum(axis=1) / clear.sum(axis=1))[:, None]
         veiled -= veiled[:, [ANCHOR]]
-        normal, pull = np.diag(prior), prior * (_packed(usual_light(bands)) - _packed(light))
+        normal, pull = np.diag(prior), prior * (usual - _packed(light))
         for b in np.delete(np.arange(bands), ANCHOR):
-            added = np.column_stack([sources.share, sources.bounce[:, b]]) / tint[:, [b]]
+            added = np.column_stack([share, bounce[:, b]]) / tint[:, [b]]
             columns = _about_means(
                 paint, np.column_stack([added, veiled[:, b], ratio[:, b]]), weight[:, [b]]
             )
@@ -64,13 +89,23 @@ def fit_light(
             at = np.r_[b * count : (b + 1) * count, -2, -1]
             normal[np.ix_(at, at)] += products[:-1, :-1]
             pull[at] += products[:-1, -1]
-        *spectra, bounce, glare = _packed(light) + np.linalg.solve(normal, pull)
+        *spectra, thrown, glare = _packed(light) + np.linalg.solve(normal, pull)
         light = Light(
             np.reshape(spectra, (bands, count)).T,
-            min(max(bounce, 0), _MOST_BOUNCE),
+            min(max(thrown, 0), _MOST_BOUNCE),
             min(max(glare, 0), _MOST_GLARE),
         )
-    return light
+    return [light._replace(spectra=own) for own in np.split(light.spectra, len(views))]
+
+
+def _sampled(view: Surroundings, sources: Sources, some: Array, reach: Array) -> _Sample:
+    superpixels, on_panel = view.superpixels, view.on_panel[some]
+    sources = Sources(*(values[some] for values in sources))
+    own = np.hypot(sources.error, priors.BLUR * superpixels.contrast[some])
+    spread = (np.where(on_panel, priors.SPECTRUM, own)[:, None] * reach) ** 2
+    parts = superpixels.spectrum, superpixels.variance, view.veil
+    seen, variance, veil = (part[some] for part in parts)
+    return _Sample(seen, variance, veil, sources, spread, on_panel)
 
 
 def _sample(

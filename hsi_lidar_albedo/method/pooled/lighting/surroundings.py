@@ -17,6 +17,9 @@ from hsi_lidar_albedo.method.pooled.picture.superpixels import Superpixels
 
 @dataclass(frozen=True, eq=False)
 class Surroundings:
+    """Under one lighting."""
+
+    superpixels: Superpixels
     relief: Relief
     bounce: Bounce
     daylight: Array  # (n,) the depth of oxygen's line, beyond that in the white reference
@@ -31,6 +34,7 @@ def survey(
     label, count = superpixels.label, len(superpixels.pixels)
     reference = np.bincount(label[panels == 1], minlength=count)
     return Surroundings(
+        superpixels,
         relief,
         gather_bounce(superpixels, near, relief),
         _daylight(superpixels, near),

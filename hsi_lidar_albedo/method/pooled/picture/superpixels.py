@@ -1,11 +1,13 @@
 """Group the pixels of each small block into a few superpixels of nearly one spectrum."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array, kernel
+from hsi_lidar_albedo.groups import label_means
 from hsi_lidar_albedo.method.pooled import priors
 from hsi_lidar_albedo.method.pooled.picture.noise import CameraNoise
 from hsi_lidar_albedo.threads import map_chunks
@@ -38,8 +40,7 @@ def find_superpixels(values: Array, usable: Array, noise: CameraNoise) -> Superp
     rows, columns = usable.shape
     block_px = max(4, round(math.sqrt(rows * columns) / _BLOCKS_ACROSS))
     grid = (-(-rows // block_px), -(-columns // block_px), PER_BLOCK)
-    weight = 1 / np.sqrt(noise.variance(np.full(len(noise.dark), 0.1)) + 1e-7)
-    weight /= weight.sum()
+    weight = _band_weights(noise)
     slot = np.full(usable.shape, -1, np.int32)
     pixels, mean = np.zeros(grid), np.zeros((*grid, values.shape[2]), np.float32)
     model = np.array(
@@ -56,31 +57,47 @@ def find_superpixels(values: Array, usable: Array, noise: CameraNoise) -> Superp
     slots = np.where(used, np.cumsum(used).reshape(grid) - 1, -1).astype(np.int32)
     label = np.append(slots, np.int32(-1))[slot]
     mean, pixels = mean[used].astype(np.float64), pixels[used]
-    spectrum = np.ascontiguousarray(mean[:, 3:])
+    seen = _seen(mean, pixels, noise)
+    noise_level = seen["brightness"] * seen["brightness_error"]
+    contrast = _contrast(label, seen["rgb"], seen["brightness"], noise_level) / pixels
+    centre = np.column_stack([np.bincount(label[usable], at) for at in np.nonzero(usable)])
+    centre = centre / (block_px * pixels[:, None])
+    block = np.argwhere(used)[:, :2]
+    return Superpixels(label, block_px, slots, block, centre, pixels, contrast=contrast, **seen)
+
+
+def under_light(
+    superpixels: Superpixels, values: Array, unusable: Array, noise: CameraNoise
+) -> Superpixels:
+    """The same superpixels in another picture. One with unusable pixels there says nothing."""
+    label, pixels = superpixels.label, superpixels.pixels
+    seen = _seen(label_means(values, label, len(pixels)), pixels, noise)
+    spoilt = np.bincount(label[unusable & (label >= 0)], minlength=len(pixels)) > 0
+    seen["variance"][spoilt] += seen["spectrum"][spoilt] ** 2
+    seen["brightness_error"][spoilt] = 1
+    return replace(superpixels, **seen)
+
+
+def _band_weights(noise: CameraNoise) -> Array:
+    weight = 1 / np.sqrt(noise.variance(np.full(len(noise.dark), 0.1)) + 1e-7)
+    return np.asarray(weight / weight.sum())
+
+
+def _seen(mean: Array, pixels: Array, noise: CameraNoise) -> dict[str, Any]:
+    """The fields that depend on the light."""
+    spectrum, weight = mean[:, 3:], _band_weights(noise)
     variance = noise.variance(spectrum, pixels[:, None])
     error = np.sqrt(variance @ weight**2)
     brightness = np.maximum(spectrum @ weight, error + 1e-6)
-    rgb = np.ascontiguousarray(mean[:, :3])
-    contrast = _contrast(label, rgb, brightness, error) / pixels
-    block = np.argwhere(used)[:, :2]
-    centre = np.column_stack([np.bincount(label[usable], at) for at in np.nonzero(usable)])
-    centre = centre / (block_px * pixels[:, None])
-    return Superpixels(
-        label,
-        block_px,
-        slots,
-        block,
-        centre,
-        pixels,
-        rgb,
-        spectrum[:, :-2].copy(),
-        variance[:, :-2].copy(),
-        brightness,
-        error / brightness,
-        contrast,
-        spectrum[:, -2:],
-        variance[:, -2:].sum(axis=1),
-    )
+    return {
+        "rgb": mean[:, :3].copy(),
+        "spectrum": spectrum[:, :-2].copy(),
+        "variance": variance[:, :-2].copy(),
+        "brightness": brightness,
+        "brightness_error": error / brightness,
+        "oxygen": spectrum[:, -2:],
+        "oxygen_variance": variance[:, -2:].sum(axis=1),
+    }
 
 
 @kernel
