@@ -36,9 +36,10 @@ from hsi_lidar_albedo.workflow.evaluate.scoring import Scoring, scene_judgements
 from hsi_lidar_albedo.workflow.measure import Job, complete, paths_of
 from hsi_lidar_albedo.workflow.options import chosen_settings
 from hsi_lidar_albedo.workflow.simulate import simulate
+from hsi_lidar_albedo.workflow.validate import validate
 
 __all__ = ["InputError", "Measurement", "baseline", "calibrate", "evaluate", "measure"]
-__all__ += ["measure_bag", "read_result", "score", "simulate"]
+__all__ += ["measure_bag", "read_result", "score", "simulate", "validate"]
 
 
 class Measurement(Result):

@@ -13,7 +13,7 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.groups import label_means
-from hsi_lidar_albedo.method.colour import XYZ_FROM_RGB
+from hsi_lidar_albedo.method.colour import D50_XYZ, rgb_from_lab
 
 _TEXT = files("hsi_lidar_albedo.chart").joinpath("reference.csv").read_text("utf-8")
 _TABLE = [line.split(",") for line in _TEXT.splitlines() if not line.startswith("#")]
@@ -26,21 +26,11 @@ SCORED_HALF_WIDTH = 0.25  # the middle of a patch, clear of blur and of the lase
 OUTWARD = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 CORNERS = PATCH_CENTRES[[0, 5, 23, 18]] + PATCH_HALF_WIDTH * OUTWARD
 
-D50_XYZ = np.array([0.96422, 1.0, 0.82521])
-BRADFORD = np.array(
-    [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]]
-)
-
 
 @cache
 def reference_rgb(edition: str = "after-2014") -> Array:
     """(24, 3) linear sRGB, adapted from D50 with Bradford's transform. Cyan's red is negative."""
-    lightness, a, b = np.array([row[EDITION_COLUMNS[edition]] for row in _TABLE], float).T
-    # Every patch is lighter than the straight toe of CIELAB's curve.
-    root = (lightness + 16) / 116
-    xyz_d50 = np.column_stack([root + a / 500, root, root - b / 200]) ** 3 * D50_XYZ
-    gains = BRADFORD @ XYZ_FROM_RGB.sum(axis=1) / (BRADFORD @ D50_XYZ)
-    rgb = np.linalg.solve(BRADFORD @ XYZ_FROM_RGB, gains[:, None] * (BRADFORD @ xyz_d50.T)).T
+    rgb = rgb_from_lab(np.array([row[EDITION_COLUMNS[edition]] for row in _TABLE], float), D50_XYZ)
     rgb.setflags(write=False)
     return rgb
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "campaign": ("measuring", "Measure a folder of captures, each with its recording."),
     "inspect": ("measuring", "Describe a capture or a LiDAR source, and say if it is usable."),
     "calibrate": ("calibrating", "Make or refine a rig file."),
+    "validate": ("calibrating", "Measure the error of your own results, and name its cause."),
     "evaluate": ("scoring", "Score albedo predictions against a result."),
     "judge": ("scoring", "Write objective WHDR judgements, or check human ones against a result."),
     "export": ("scoring", "Write results as a training set, or in another tool's layout."),

@@ -22,6 +22,11 @@ RGB_FROM_XYZ = np.array(
     [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]]
 )
 D65_XYZ = np.array([0.3127, 0.3290, 1 - 0.3127 - 0.3290]) / 0.3290
+D50_XYZ = np.array([0.96422, 1.0, 0.82521])
+_BRADFORD = np.array(
+    [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]]
+)
+_LAB_FROM_ROOTS = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200.0]])
 VISIBLE_NM = (420.0, 680.0)  # holds over 98 % of each of X, Y and Z
 MAX_BAND_GAP_NM = 40.0
 
@@ -40,11 +45,11 @@ def rgb_weights(wavelength_nm: Array) -> Array:
     in_view = (wavelength_nm[1:] > low_nm) & (wavelength_nm[:-1] < high_nm)
     if wavelength_nm[0] > low_nm or wavelength_nm[-1] < high_nm:
         raise InputError(
-            f"the cube's bands run from {wavelength_nm[0]:.0f} to {wavelength_nm[-1]:.0f} nm, "
+            f"the bands run from {wavelength_nm[0]:.0f} to {wavelength_nm[-1]:.0f} nm, "
             f"but colour needs {low_nm:.0f} to {high_nm:.0f} nm"
         )
     if (gap_nm := np.diff(wavelength_nm)[in_view].max()) > MAX_BAND_GAP_NM:
-        raise InputError(f"the cube's visible bands have a gap of {gap_nm:.0f} nm: too wide")
+        raise InputError(f"the visible bands have a gap of {gap_nm:.0f} nm: too wide")
     table = _tristimulus_table()
     return np.asarray(interpolation(table[:, 0], wavelength_nm).T @ table[:, 1:] @ RGB_FROM_XYZ.T)
 
@@ -78,7 +83,15 @@ def lab(linear_rgb: Array) -> Array:
     """CIELAB against D65."""
     relative = linear_rgb @ (XYZ_FROM_RGB.T / D65_XYZ)
     f = np.where(relative > (6 / 29) ** 3, np.cbrt(relative), relative * (841 / 108) + 4 / 29)
-    return np.asarray(f @ np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200.0]]) - [16, 0, 0])
+    return np.asarray(f @ _LAB_FROM_ROOTS - [16, 0, 0])
+
+
+def rgb_from_lab(colours: Array, white_xyz: Array = D65_XYZ) -> Array:
+    """Linear sRGB. A colour under another white is adapted to D65 by Bradford's transform."""
+    f = (colours + np.array([16, 0, 0])) @ np.linalg.inv(_LAB_FROM_ROOTS)
+    xyz = np.where(f > 6 / 29, f**3, (f - 4 / 29) * (108 / 841)) * white_xyz
+    gains = _BRADFORD @ XYZ_FROM_RGB.sum(axis=1) / (_BRADFORD @ white_xyz)
+    return np.asarray(xyz @ _BRADFORD.T * gains @ np.linalg.inv(_BRADFORD @ XYZ_FROM_RGB).T)
 
 
 def ciede2000(lab_a: Array, lab_b: Array) -> Array:

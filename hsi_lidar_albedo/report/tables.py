@@ -54,13 +54,17 @@ def format_table(rows: Rows, form: str = "text", columns: Sequence[str] = ()) ->
 def display_cells(rows: Rows, columns: Sequence[str] = ()) -> tuple[list[str], list[list[str]]]:
     """The header and the cells, as a person reads them."""
     shown = _shown(rows, columns)
-    header = [METRICS[c].title if c in METRICS else c.replace("_", " ").capitalize() for c in shown]
-    return header, [[_cell(row, column) for column in shown] for row in rows]
+    return [*map(_title, shown)], [[_cell(row, column) for column in shown] for row in rows]
 
 
 def printable(text: str) -> str:
     """Control characters in a name would move a terminal's cursor, or break a row."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def _title(column: str) -> str:
+    words = column.replace("_percent", " (%)").replace("_", " ").capitalize()
+    return METRICS[column].title if column in METRICS else words
 
 
 def _all_columns(rows: Rows) -> list[str]:
@@ -76,7 +80,7 @@ def _cell(row: Mapping[str, Any], column: str) -> str:
     value = row.get(column)
     if not isinstance(value, float):
         return "-" if value is None else printable(_joined(value))
-    decimals = METRICS[column].decimals if column in METRICS else 3
+    decimals = METRICS[column].decimals if column in METRICS else 1 if "percent" in column else 3
     interval = row.get(f"{column}_ci95")
     spread = "" if interval is None else f" {PLUS_MINUS} {interval:.{decimals}f}"
     return f"{value:.{decimals}f}{spread}"

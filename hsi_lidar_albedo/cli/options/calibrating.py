@@ -1,4 +1,4 @@
-"""The options of `hsi-albedo calibrate`."""
+"""The options of `hsi-albedo calibrate` and `validate`."""
 
 from pathlib import Path
 
@@ -25,6 +25,15 @@ def calibrate(takes: Options) -> None:
             step.path("--rig", "The rig file to start from.", required=True)
         step.output("rig file", "existing outputs")
         add_options(step)
+
+
+def validate(takes: Options) -> None:
+    results = "Results of one scene under other lights or from other places, or a folder of them."
+    takes.path("results RESULT", results, nargs="+")
+    takes.path("--spots FILE.csv", "A spectrometer's readings, at pixels or on a chart's patches.")
+    takes.switch("--json", "Print one JSON object.")
+    takes.path("--out FOLDER", "Also write a page, and the table as CSV, LaTeX and Markdown.")
+    takes.switch("--replace", "Replace an earlier validation in --out.")
 
 
 def _init(takes: Options) -> None:

@@ -59,6 +59,15 @@ def read_table(path: Path | str, columns: Sequence[str], optional: Sequence[str]
     ]
 
 
+def header_with(path: Path | str, *choices: Sequence[str]) -> list[str]:
+    """The cells of the first row that names all the columns of one of `choices`."""
+    for _, cells in _lines(Path(path)):
+        if any({*map(_bare, cells)} >= {*map(_bare, columns)} for columns in choices):
+            return cells
+    listed = ", or ".join(map(" and ".join, choices))
+    raise InputError(f"{path} has no header row with the columns {listed}")
+
+
 def read_spectrum(path: Path | str) -> tuple[Array, Array]:
     """Ascending wavelengths in nanometres and their values, from a table of two columns."""
     lines = _lines(Path(path))
@@ -155,4 +164,4 @@ def _number(cell: str, where: str, comma_is_decimal: bool) -> float:
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"[\s_#-]", "", name).lower()
+    return re.sub(r"[\s_#*-]", "", name).lower()

@@ -1,0 +1,1 @@
+"""Measuring the results' own error, from other results and from a spectrometer."""
