@@ -69,7 +69,7 @@ def fuse(cubes: Cubes, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
     figures: dict[str, float | str] = {
         "sweeps": scan.sweeps,
         "measured_percent": 100 * float(measured.mean()),
-        "moved_percent": 100 * float((status == Status.MOVED).mean()),
+        "changed_percent": 100 * float((status == Status.MOVED).mean()),
         "clipped_percent": 100 * float(returns.clipped.mean()),
         "laser_band_snr": max(lit.laser_band_snr),
         "scale_source": "calibrated" if rig.lidar.calibrated else "data sheet",

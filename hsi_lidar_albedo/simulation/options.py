@@ -21,6 +21,7 @@ class SimulationSettings:
     light: Literal["", "solar", "sun", "halogen", "led"] = setting(
         "", "Give all the light one spectrum."
     )
+    rig_lamp: bool = setting(False, "Add a halogen lamp beside the camera, two minutes later.")
     white_panel: bool = setting(False, "Put a white panel in the top right of the picture.")
     lidar: Text = setting("", "Another LiDAR model than the scene's own, as a rig file names it.")
     sweeps: Whole = setting(0, "Sweeps to record; 0 is the scene's own number.", (0, 6000))

@@ -16,6 +16,7 @@ class Lamp:
     position_m: Vector
     strength: float = 1.0  # mean irradiance over the visible bands, face on at the scene's focus
     radius_m: float = 0.03  # softens shadows
+    added: bool = False  # after the camera's aperture was set
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.formats.rig_file import lidar_profile
 from hsi_lidar_albedo.simulation.materials import Material, matte
-from hsi_lidar_albedo.simulation.scene import Scene
+from hsi_lidar_albedo.simulation.scene import Lamp, Scene
 from hsi_lidar_albedo.simulation.shapes import Shape, sheet
 from hsi_lidar_albedo.simulation.spectra import LIGHTS, grey
 from hsi_lidar_albedo.simulation.stage import iq_camera
@@ -45,6 +45,14 @@ def with_light(scene: Scene, light: str | Array) -> Scene:
     lamps = tuple(replace(lamp, spectrum=spectrum) for lamp in scene.lamps)
     ambient = replace(scene.ambient, spectrum=spectrum)
     return replace(scene, lamps=lamps, ambient=ambient, interreflection=False)
+
+
+def with_rig_lamp(scene: Scene) -> Scene:
+    """A capture two minutes later, with a halogen lamp above the camera and a shorter exposure."""
+    x, y, z = scene.rig.camera_from_lidar.inverse().translation
+    lamps = *scene.lamps, Lamp(LIGHTS["halogen"](), (x, y, z + 0.15), added=True)
+    later = replace(scene, lamps=lamps, seed=scene.seed + 1, start_ns=scene.start_ns + 120 * 10**9)
+    return with_imager(later, exposure_ms=0.4 * scene.imager.exposure_ms)
 
 
 def noise_free(scene: Scene) -> Scene:

@@ -122,7 +122,7 @@ def verdict(checks: Sequence[Check]) -> list[str]:
             lines.append(f"Failed: {fault.title}, in {', '.join(seen)}. {fault.remedy}")
     lines = lines or ["Passed: no check found a fault."]
     needs = {
-        Fault.SCALE: "The LiDAR's scale is untested: give readings of five colours or more with --spots.",
+        Fault.SCALE: "The LiDAR's scale is untested: give five colours or more with --spots.",
         Fault.ANGLE: "The angle response is untested: add a result from 30 degrees to one side.",
         Fault.WHITE: "The white is untested: add a result under another light.",
     }

@@ -21,7 +21,7 @@ from hsi_lidar_albedo.verification.clouds import Cloud, Matches, match_clouds
 
 MOST_ANGLE_EXPONENT = 0.15
 _LEAST_COMPARED = 100
-_SAME_PLACE_PX, _SAME_PLACE_LIKENESS = 10, 0.6
+_SAME_PLACE = 1.5  # cells of the cloud
 _LEAST_SHARE = 0.22  # the same room with other things in it has less
 _EVEN = 3.0  # CIEDE2000 between a pixel and those around it
 _WIDEST_INTERVAL = 0.25
@@ -34,15 +34,20 @@ def compare(
 ) -> Check | None:
     """None if they have no trusted surface in common."""
     first, other = results
-    if first.albedo.shape == other.albedo.shape:
-        edges = (edge_map(np.nan_to_num(result.image)) for result in results)
-        place, likeness = register(next(edges), next(edges), _SAME_PLACE_PX)
-        if likeness > _SAME_PLACE_LIKENESS:
-            return _from_one_place(names, first, other, place)
     if min(len(cloud.xyz_m) for cloud in clouds) < _LEAST_COMPARED:
         return None
     matches = match_clouds(*clouds)
-    return _from_two(names, results, clouds, matches) if matches.share > _LEAST_SHARE else None
+    if matches.share < _LEAST_SHARE:
+        return None
+    pose = matches.first_from_other
+    shift_m = np.linalg.norm(clouds[1].xyz_m @ (pose[:3, :3] - np.eye(3)).T + pose[:3, 3], axis=1)
+    if (
+        first.albedo.shape != other.albedo.shape
+        or np.median(shift_m) > _SAME_PLACE * clouds[0].cell_m
+    ):
+        return _from_two(names, results, clouds, matches)
+    one, another = (edge_map(np.nan_to_num(result.albedo)) for result in results)
+    return _from_one_place(names, first, other, register(one, another, len(one) // 25)[0])
 
 
 def _bound(result: Result) -> Array:

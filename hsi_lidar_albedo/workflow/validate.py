@@ -95,6 +95,13 @@ def validate(
     ------
     InputError
         If there is nothing to check a result against.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("spots.csv").write_text("x,y,L,a,b\\n40,40,70,0,0")
+    >>> validate("results/room", spots="spots.csv").rows[0]["check"]
+    'spectrometer'
     """
     folders = [scene.folder for path in listed(results) for scene in find_scenes(Path(path))]
     require_at_most(len(folders), MAX_RESULTS, "results", "a validation")

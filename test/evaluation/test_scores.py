@@ -62,7 +62,7 @@ def test_half_the_truth_is_right_only_when_scaled():
     assert absolute["lightness_error"] > 10 * absolute["hue_error"]
     assert scaled["scale"] == pytest.approx(2)
     best = {"luminance_correlation": 1, "ssim": 1, "psnr": 120}
-    for name in METRICS.keys() - {"whdr"}:
+    for name in METRICS.keys() - {"whdr", "light_change"}:
         assert scaled[name] == pytest.approx(best.get(name, 0), abs=1e-4), name
 
 
@@ -80,7 +80,7 @@ def test_a_constant_prediction_has_no_correlation():
     for level in (0.0, 0.3):
         scores = score(TRUTH, np.full_like(TRUTH, level), None, "scaled", PHOTOGRAPH)
         assert scores["luminance_correlation"] == 0
-        assert METRICS.keys() - scores.keys() == {"whdr"}
+        assert METRICS.keys() - scores.keys() == {"whdr", "light_change"}
 
 
 def test_pixels_outside_the_mask_have_no_effect():
@@ -105,7 +105,7 @@ def test_blanking_the_worst_pixels_improves_no_score(share, gain, hole, alignmen
     blanked.reshape(-1, 3)[np.argsort(-error.ravel())[: int(share * error.size)], 1] = hole
     whole, holed = (score(TRUTH, p, None, alignment, PHOTOGRAPH) for p in (prediction, blanked))
     assert holed["missing_pixels"] > 0
-    for name in METRICS.keys() - {"whdr"}:
+    for name in METRICS.keys() - {"whdr", "light_change"}:
         sign = -1 if METRICS[name].higher_is_better else 1
         assert sign * holed[name] >= sign * whole[name], name
 

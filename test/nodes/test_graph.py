@@ -9,10 +9,12 @@ pytest.importorskip(
     "hsi_lidar_albedo.msg", reason="the messages are not built: run 'make messages'"
 )
 
+from diagnostic_msgs.msg import KeyValue
 from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
-from ros_rig import assert_late_viewer_sees, copy_capture, expected, latest, sweeps_at
+from relit import relit, relit_folder
+from ros_rig import assert_late_viewer_sees, assert_same, copy_capture, expected, latest, sweeps_at
 from sensor_msgs.msg import Image, PointCloud2
 from simulated import small, small_scene
 from std_msgs.msg import Header
@@ -33,7 +35,8 @@ from hsi_lidar_albedo.nodes.parts.messages import (
 )
 from hsi_lidar_albedo.simulation.render import simulate
 from hsi_lidar_albedo.simulation.variations import with_moving_object, with_scanner
-from hsi_lidar_albedo.srv import ProcessCapture
+from hsi_lidar_albedo.srv import MarkScene, ProcessCapture
+from hsi_lidar_albedo.workflow.measure import measure
 
 
 @pytest.fixture(scope="module")
@@ -157,6 +160,32 @@ def test_what_moves_during_the_scan_is_flagged_and_the_chart_is_scored(rig):
     assert 0.002 < moved.mean() < 0.5
     metrics = latest(rig.probe, Metrics, "albedo/metrics")
     assert metrics.chart_ciede2000 == result.figures["chart_ciede2000"]
+
+
+def test_a_scene_grows_into_one_result_with_each_capture(rig):
+    led, lamp = relit_folder("led"), relit_folder("lamp")
+    assert not rig.probe.call(MarkScene, "end_scene").accepted
+    assert rig.probe.call(MarkScene, "start_scene").accepted
+    rig.shift_s += 100
+    rig.send(sweeps_at(rig.shift_s, relit("led")))
+    copy_capture(rig.captures / "room", rig.shift_s, led / "capture")
+    assert "add a halogen lamp" in rig.outcome("room", saved=False).detail
+    rig.capture("stray")
+    assert "stray" in rig.outcome("stray", saved=False).detail
+    shown, paths = rig.probe.listen(Metrics, "albedo/metrics"), [led / "capture"]
+    for folder in (lamp, relit_folder("left")):
+        paths.append(folder / "capture")
+        copy_capture(rig.captures / folder.name, rig.shift_s, paths[-1])
+        count = KeyValue(key="captures", value=str(len(paths)))
+        rig.probe.wait(lambda count=count: shown and count in shown[-1].figures)
+        result = read_result(rig.results / "room")
+        assert_same(result, measure(paths, led / "lidar", led / "rig.yaml"))
+        assert [own.name for own in result.later] == [path.parent.name for path in paths[1:]]
+    assert not [path for path in rig.results.iterdir() if path.name in ("room-2", "lamp", "left")]
+    assert rig.probe.call(MarkScene, "end_scene").accepted
+    rig.expose()
+    rig.capture("alone")
+    rig.assert_measured("alone")
 
 
 def nebula_cloud(sweep):

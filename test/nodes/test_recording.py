@@ -13,23 +13,31 @@ pytest.importorskip(
 )
 
 from rclpy.serialization import deserialize_message, serialize_message
+from relit import relit, relit_folder
 from ros_bags import recorded_clouds, recorded_cube, write_bag
-from ros_rig import ROOT, assert_same, expected
+from ros_rig import ROOT, assert_same, expected, sweeps_at
 from rosbags.rosbag2 import Reader
 from simulated import small, small_folder
 from std_msgs.msg import Header
 
 from hsi_lidar_albedo import msg
 from hsi_lidar_albedo.errors import InputError
+from hsi_lidar_albedo.formats.capture import read_cube
 from hsi_lidar_albedo.formats.messages.cube import FORMAT_VERSION, cube_from_message
 from hsi_lidar_albedo.formats.result_folder import read_result
 from hsi_lidar_albedo.formats.rig_file import read_rig
 from hsi_lidar_albedo.method.pipeline import fuse
 from hsi_lidar_albedo.method.scan import accumulate
-from hsi_lidar_albedo.nodes.parts.own_messages import fusion_from_message, fusion_message
+from hsi_lidar_albedo.nodes.parts.messages import sweep_message
+from hsi_lidar_albedo.nodes.parts.own_messages import (
+    cube_message,
+    fusion_from_message,
+    fusion_message,
+)
 from hsi_lidar_albedo.settings import Settings
 from hsi_lidar_albedo.timing.pairing import Pairing
 from hsi_lidar_albedo.version import VERSION
+from hsi_lidar_albedo.workflow.measure import measure
 from hsi_lidar_albedo.workflow.recording import measure_recording
 
 
@@ -52,6 +60,20 @@ def test_every_cube_gives_the_nodes_result_or_an_error_without_ros(tmp_path):
     assert sorted(path.name for path in out.iterdir()) == ["a", "a-2"]
     for folder in out.iterdir():
         assert_same(read_result(folder), expected())
+
+
+def test_the_cubes_of_a_marked_scene_give_one_result(tmp_path):
+    led, paths = relit_folder("led"), [relit_folder(name) / "capture" for name in ("led", "lamp")]
+    sweeps = sweeps_at(0, relit("led"))
+    records = [("/points", s.stamp_ns, sweep_message(s, "intensity")) for s in sweeps]
+    for number, cube in enumerate(map(read_cube, paths)):
+        message = cube_message(cube, small().rig.camera, Header(), str(number), {"scene": "s"})
+        records.append(("/rig/cube", cube.end_ns + 10**9, message))
+    records += [*recorded_clouds(200), recorded_cube("after", 200, 201, "3")]
+    found = list(measure_recording(write_bag(tmp_path / "bag", records), small().rig))
+    assert [name for name, _ in found] == [read_cube(paths[0]).name, "after"]
+    assert_same(found[0][1], measure(paths, led / "lidar", led / "rig.yaml"))
+    assert_same(found[1][1], expected())
 
 
 def test_a_cube_too_late_for_the_history_is_still_measured_offline(tmp_path):

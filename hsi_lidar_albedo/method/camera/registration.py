@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.camera.mixing import UNMOVED
+from hsi_lidar_albedo.method.camera.mixing import UNMOVED, moved
 
 _LEAST_MOVE_PX = 0.5  # a change of light can move the edges nearly this much
 
@@ -26,11 +26,17 @@ def register(first: Array, other: Array, reach_px: int) -> tuple[Array, float]:
     stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-5
     try:
         likeness, found = cv2.findTransformECC(first, other, start, cv2.MOTION_EUCLIDEAN, stop)
+        # A shadow's edge that only one of them has would pull its neighbours towards it.
+        back, around = cv2.invertAffineTransform(found), np.ones((3, 3))
+        other, first = (
+            np.minimum(other, moved(cv2.dilate(first, around), back)),
+            np.minimum(first, moved(cv2.dilate(other, around), found)),
+        )
+        _, found = cv2.findTransformECC(first, other, found, cv2.MOTION_EUCLIDEAN, stop, None, 1)
     except cv2.error:  # they have too little in common to refine
         return UNMOVED, likeness
-    return (
-        found.astype(float) if move_px(found, first.shape) > _LEAST_MOVE_PX else UNMOVED
-    ), likeness
+    is_move = move_px(found, first.shape) > _LEAST_MOVE_PX
+    return found.astype(float) if is_move else UNMOVED, likeness
 
 
 def move_px(from_first: Array, shape: tuple[int, ...]) -> float:

@@ -18,7 +18,6 @@ from hsi_lidar_albedo.method.pooled.lidar.readings import likeliest_reflectance
 from hsi_lidar_albedo.method.pooled.palette import mix_palette, painted
 from hsi_lidar_albedo.method.pooled.picture.channels import broad_bands, oxygen_bands
 from hsi_lidar_albedo.method.pooled.scene_fit import Fit, Scene, fit_scene, gather
-from hsi_lidar_albedo.method.pooled.sheen import find_highlights
 from hsi_lidar_albedo.method.pooled.uncertainty import expected_error, squared_errors
 from hsi_lidar_albedo.method.pooled.verdict import verdicts
 from hsi_lidar_albedo.method.result import Figures, Fusion, Status, trusted
@@ -38,11 +37,10 @@ def measure(seen: Observations) -> Sparse:
     cube = seen.lightings[0].cube
     scene, guess = gather(seen, broad_bands(cube, seen.rig.lidar.wavelength_nm))
     before, fit = fit_scene(scene, guess)
-    highlights = find_highlights(scene, fit)
-    palette, pixel_noise = mix_palette(scene, fit, highlights)
+    palette, pixel_noise = mix_palette(scene, fit)
     error = np.fmin(expected_error(squared_errors(scene, before, fit, pixel_noise)), _WORST_ERROR)
     label, bound = scene.superpixels.label, priors.BOUND * error
-    status = verdicts(scene, fit, highlights.where, palette.albedo, bound)
+    status = verdicts(scene, fit, palette.albedo, bound)
     status = np.maximum(seen.status, status[label])
     if not fit.levels.converged:
         logging.getLogger(__name__).warning(

@@ -9,7 +9,7 @@ from hsi_lidar_albedo.method.colour import VISIBLE_NM
 from hsi_lidar_albedo.method.pooled import priors
 from hsi_lidar_albedo.method.pooled.picture.neighbours import Neighbours, differences
 from hsi_lidar_albedo.method.pooled.scene_fit import Fit, Scene
-from hsi_lidar_albedo.method.pooled.sheen import Highlights, without_sheen
+from hsi_lidar_albedo.method.pooled.sheen import without_sheen
 from hsi_lidar_albedo.threads import map_chunks
 
 _MOST_SIDES = 8
@@ -25,7 +25,7 @@ class Palette:
     slope: Array  # (n, 3, 3)
 
 
-def mix_palette(scene: Scene, fit: Fit, highlights: Highlights) -> tuple[Palette, Array]:
+def mix_palette(scene: Scene, fit: Fit) -> tuple[Palette, Array]:
     """The palette, and the variance (n, 3) that the camera's noise leaves in a pixel's albedo."""
     superpixels, near, to_rgb = scene.superpixels, scene.near, scene.bands.to_rgb
     rgb, pixels = superpixels.rgb, superpixels.pixels[:, None]
@@ -34,7 +34,7 @@ def mix_palette(scene: Scene, fit: Fit, highlights: Highlights) -> tuple[Palette
     fitted = np.mean([view.superpixels.rgb for view in scene.views], axis=0)
     light *= (rgb.clip(0) + _BLACK) / (fitted.clip(0) + _BLACK)
     # The broad bands give nearly all of the colour, and the photograph has the rest.
-    albedo = without_sheen(highlights.beneath, fit.response.finish.coated[fit.paint]) @ to_rgb
+    albedo = without_sheen(fit.spectrum, fit.response.finish.coated[fit.paint]) @ to_rgb
     albedo += (rgb - superpixels.spectrum @ to_rgb) / light
 
     along = rgb / (np.linalg.norm(rgb, axis=1, keepdims=True) + 1e-9)

@@ -28,7 +28,7 @@ FINISH_LAW = 0.0026  # relative error of a finish's law, over the cosine of inci
 GRAIN_SHARED = 0.3  # share of the variance that the camera sees by angle which may be grain; tuned
 USUAL_SLOPE_RAD = 0.15  # roughness that is taken until it is measured; tuned
 ROUGH_CHANCE = 0.6  # probability that a paint is rough; tuned
-COAT_CHANCE = 0.27  # probability that a paint has a glossy coat; tuned
+COAT_CHANCE = 0.23  # probability that a paint has a glossy coat; tuned
 GRAIN_ROUGH = 1.0  # log odds of a radian of roughness, for each e-fold of visible grain; tuned
 FACING_ROUGH = 2.0  # log odds against a radian of roughness, in what faces the rig; tuned
 FINISH_PAINTS = 3.0  # paints in a scene that outweigh those probabilities; tuned
@@ -65,7 +65,7 @@ PAINT_MISFIT = 2.14  # chi squared for each axis, over which two groups are two 
 LEVEL_APART = 0.026  # step in level that parts of one paint may show; tuned
 LEVEL_MISFIT = 5.0  # chi squared in level, over which two large groups are two paints; tuned
 SEAMLESS = 0.04  # step under which a long border cannot part two levels; tuned
-SHEEN = 0.019  # reflectance that a coat adds, away from its highlight; tuned
+SHEEN = 0.017  # reflectance that a coat adds, away from its highlight; tuned
 
 # Shading
 SMOOTH = 0.033  # step in shading between neighbours on a plane; tuned

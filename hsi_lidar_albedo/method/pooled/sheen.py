@@ -1,7 +1,5 @@
 """The diffuse colour beneath a sheen, which adds the light's own colour to a paint's."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
@@ -11,7 +9,8 @@ from hsi_lidar_albedo.method.pooled.network import nearest_anchors
 from hsi_lidar_albedo.method.pooled.picture.channels import ANCHOR
 from hsi_lidar_albedo.method.pooled.scene_fit import Fit, Scene
 
-_HIGHLIGHT_BLOCKS = 12  # a larger paint is no highlight
+_HIGHLIGHT_BLOCKS = 48  # a larger paint is no highlight
+_FLANK_STEPS = 3
 
 
 def without_sheen(spectrum: Array, coated: Array) -> Array:
@@ -21,13 +20,8 @@ def without_sheen(spectrum: Array, coated: Array) -> Array:
     return np.asarray((spectrum - sheen[:, None]) / (1 - sheen / spectrum[:, ANCHOR])[:, None])
 
 
-class Highlights(NamedTuple):
-    where: Array  # (n,) bool
-    beneath: Array  # (n, k) each superpixel's spectrum without them
-
-
-def find_highlights(scene: Scene, fit: Fit) -> Highlights:
-    """Where a superpixel is the paint around it, with some of the light's colour added.
+def highlights(scene: Scene, fit: Fit) -> Array:
+    """(n,) bool: where a superpixel is the paint around it, with some of the light's colour added.
 
     A paler paint has such a spectrum too, but the LiDAR sees that it is paler.
     """
@@ -61,4 +55,9 @@ def find_highlights(scene: Scene, fit: Fit) -> Highlights:
         & (scene.relief.tangled < 0.5)
     )
     where = (added > priors.SHEEN * np.where(large, 6, 1)) & smooth & ~paler
-    return Highlights(where, np.where(where[:, None], usual, fit.spectrum))
+    # Its flanks are too faint to be told by themselves.
+    faint = (white > priors.SHEEN / 2 * shading) & (shading > 0) & (without > 2 * misfit) & smooth
+    for _ in range(_FLANK_STEPS):
+        beside = np.r_[near.first[where[near.second]], near.second[where[near.first]]]
+        where[beside] |= (faint & ~large)[beside]
+    return np.asarray(where)

@@ -16,6 +16,7 @@ from hsi_lidar_albedo.simulation.variations import (
     with_imager,
     with_lidar,
     with_light,
+    with_rig_lamp,
     with_scanner,
     with_white_panel,
 )
@@ -77,4 +78,6 @@ def configured_scene(name: str, settings: SimulationSettings) -> Scene:
         scene = with_white_panel(scene)
     if settings.noise_free:
         scene = noise_free(scene)
+    if settings.rig_lamp:
+        scene, name = with_rig_lamp(scene), f"{name}_with_lamp"
     return replace(scene, name=f"simulated_{name}")

@@ -33,7 +33,9 @@ def photograph_scene(world: World) -> tuple[Cube, sensor.References, Truth]:
     stated_nm = sensor.band_centres_nm(imager.bands)
     wavelength_nm = stated_nm - imager.wavelength_offset_nm
     white = sample(world.white_irradiance(), wavelength_nm)
-    response = sensor.counts_per_ms(wavelength_nm, white)
+    response = sensor.counts_per_ms(
+        wavelength_nm, sample(world.white_irradiance(with_added=False), wavelength_nm)
+    )
     from_laser = (wavelength_nm - scene.rig.lidar.wavelength_nm) / LINE_WIDTH_NM
     glow = scene.scanner.glow * white * np.exp(-(from_laser**2) / 2)
     exposure = _Exposure(world, wavelength_nm, response * imager.exposure_ms, glow)

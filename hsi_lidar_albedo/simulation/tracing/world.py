@@ -67,11 +67,12 @@ class World:
         alignment = np.clip(dot(hits.normal, unit(to_light + to_eye)), 0, 1)
         return np.asarray(self.gloss[hits.shape] * alignment ** self.shininess[hits.shape])
 
-    def white_irradiance(self) -> Array:
+    def white_irradiance(self, with_added: bool = True) -> Array:
         """The spectrum on a panel at the focus that faces the main light."""
         towards = unit(
             np.array([lamp.position_m for lamp in self.scene.lamps]) - self.scene.focus_m
         )
         lamps = np.array([irradiance_spectrum(lamp) for lamp in self.scene.lamps])
+        lamps *= [[with_added or not lamp.added] for lamp in self.scene.lamps]
         direct = np.maximum(towards @ towards[0], 0) @ lamps
         return np.asarray(direct + irradiance_spectrum(self.scene.ambient))

@@ -56,6 +56,7 @@ class Campaign:
         outcome = Outcome([], [], {})
 
         def plan(name: str) -> None:
+            captures[name] = self._as_taken(captures[name])
             if self._is_done(name, captures[name]):
                 outcome.skipped.append(name)
             else:
@@ -95,6 +96,14 @@ class Campaign:
         if is_result(self.out) or (index.exists() and MARK.encode() not in index.read_bytes()):
             raise InputError(f"{self.out} holds something other than a campaign: choose another")
         return captures
+
+    def _as_taken(self, captures: tuple[Path, ...]) -> tuple[Path, ...]:
+        if len(captures) == 1:
+            return captures
+        return tuple(sorted(captures, key=lambda path: self._exposure_ns(path) or (0, 0)))
+
+    def _exposure_ns(self, capture: Path) -> Interval | None:
+        return Capture.open(capture, self.capture_settings).interval_ns
 
     def _job(self, captures: tuple[Path, ...], recording: Path) -> Job:
         """A recording is never taken whole on a guess, as it is for a single capture."""
@@ -140,8 +149,7 @@ class Campaign:
             return own[0]
         if self.lidar_settings.pairing == "static":
             return search.nearest_recording(captures[0], self._recordings)
-        times = (Capture.open(path, self.capture_settings).interval_ns for path in captures)
-        if not (exposures := [exposure for exposure in times if exposure]):
+        if not (exposures := [*filter(None, map(self._exposure_ns, captures))]):
             raise InputError("the capture has no time of day: see --pairing static")
         if not self._spans:
             raise InputError(f"no recording under {self.recordings} can be read")

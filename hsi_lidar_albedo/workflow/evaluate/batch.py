@@ -112,7 +112,8 @@ def evaluate(
     judged = files_by_scene(judgements, scenes, JUDGEMENT_SUFFIXES) if judgements else {}
     if len({*judged.values()}) < len(judged) and str(judgements).lower().endswith(".json"):
         raise InputError("an IIW file judges one scene: give a folder of SCENE.json files")
-    methods = find_methods(predictions, scenes, encoding)
+    later = later_pictures(scenes)
+    methods = find_methods(predictions, scenes, encoding, later)
     if report:
         given = masks, judged, *(method.files for method in methods)
         require_apart_from_scenes(report, scenes, [f for files in given for f in files.values()])
@@ -128,7 +129,7 @@ def evaluate(
         raise InputError(f"{results} has no trusted pixel in the region to score")
     rows = summary(scene_rows)
     found = Evaluation(rows, scene_rows, caveats(rows, scoring.references, scoring.regions))
-    if any(p.name not in method.files for p in later_pictures(scenes) for method in methods):
+    if any(p.name not in method.files for p in later for method in methods):
         found.notes.append(
             "Only each scene's first capture is scored. Name the predictions for the others "
             "SCENE__2, SCENE__3 and so on, as `export` names their photographs."

@@ -16,13 +16,7 @@ from hsi_lidar_albedo.formats.predictions import (
     unknown_encoding,
 )
 from hsi_lidar_albedo.validation import listed, one_of
-from hsi_lidar_albedo.workflow.scenes import (
-    SCENE_MARK,
-    Scene,
-    files_by_scene,
-    has_own_file,
-    later_pictures,
-)
+from hsi_lidar_albedo.workflow.scenes import SCENE_MARK, Scene, files_by_scene, has_own_file
 
 
 @dataclass(frozen=True)
@@ -35,21 +29,25 @@ class Method:
         return read_prediction(self.files[scene], self.encodings[scene])
 
 
-def find_methods(sources: Any, scenes: list[Scene], encodings: Any = ()) -> list[Method]:
-    """Each is a dict by name, or words: PATH or NAME=PATH, and ENCODING or NAME=ENCODING."""
+def find_methods(
+    sources: Any, scenes: list[Scene], encodings: Any = (), later: Sequence[Scene] = ()
+) -> list[Method]:
+    """Each is a dict by name, or words: PATH or NAME=PATH, and ENCODING or NAME=ENCODING.
+
+    The `later` pictures are scored if any method has predicted one of them.
+    """
     named = dict(sources) if isinstance(sources, Mapping) else _named([*map(str, listed(sources))])
     if not all(isinstance(source, str | Path) for source in named.values()):
         raise InputError("a method's predictions must be files: `score` takes an array")
     default, by_name = _encodings(encodings, list(named))
-    later = later_pictures(scenes)
     if any(has_own_file(s, picture, IMAGE_SUFFIXES) for s in named.values() for picture in later):
-        scenes = scenes + later  # or the methods would be ranked on different pictures
+        scenes = [*scenes, *later]  # or the methods would be ranked on different pictures
     methods, default_used = [], False
     for name, source in named.items():
         files = files_by_scene(source, scenes, IMAGE_SUFFIXES)
         if len(set(files.values())) < len(scenes):
             raise InputError(
-                f"{source} is one prediction, but there are {len(scenes)} pictures: give a folder, "
+                f"{source} is one prediction, but there are {len(scenes)} scenes: give a folder, "
                 f"or a path with {SCENE_MARK} in it"
             )
         method = Method(name, files, {})

@@ -142,9 +142,9 @@ def test_a_pale_patch_that_looks_like_a_glint_to_the_lidar_is_within_its_bound()
     ]
     simulated = simulate(stage(*rings, size=192))
     result = measured(simulated)
-    assert (error(result.albedo, simulated) <= result.uncertainty)[
-        trusted(result.status)
-    ].mean() > 0.9
+    outside, kept = error(result.albedo, simulated) > result.uncertainty, trusted(result.status)
+    assert outside[kept].sum() <= 0.1 * kept.sum()
+    assert outside.mean() < 0.1
 
 
 def test_a_thing_between_the_rings_is_flagged_as_far():

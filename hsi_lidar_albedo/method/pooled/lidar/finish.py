@@ -49,6 +49,7 @@ class Angles(NamedTuple):
     weight: Array
     shared: Array  # the variance from gains and normals
     say: Array  # under 1 for a bin with few of its paint's readings
+    seen_too: Array  # how much of the echo's change over the face the camera sees as well
 
 
 def by_angle(
@@ -81,11 +82,12 @@ def by_angle(
     rings = np.sqrt(1 + 12 * np.abs(ring_squared - ring**2))
     shared = (priors.NORMAL_ERROR * cos_error) ** 2 + gain_variance / rings
     # Where the camera sees a change too, it may be the paint's grain.
-    seen = (log_radiance - group_means(of_cell, log_radiance, precision)) ** 2
-    grained = priors.GRAIN_SHARED * np.minimum(seen, grain[owner])
+    seen, heard = (v - group_means(of_cell, v, precision) for v in (log_radiance, np.log(echo)))
+    grained = priors.GRAIN_SHARED * np.minimum(seen**2, grain[owner])
     weight = 1 / (1 / precision + shared + (priors.FINISH_LAW * secant) ** 2 + grained)
     say = precision / (precision + priors.LEVERAGE * np.bincount(owner, precision)[owner])
-    return Angles(of_cell, faces // planes, echo, 1 / secant, weight, shared, say)
+    seen_too = np.clip(seen, np.minimum(heard, 0), np.maximum(heard, 0))
+    return Angles(of_cell, faces // planes, echo, 1 / secant, weight, shared, say, seen_too)
 
 
 def fit_finish(readings: Readings, paint: Array, angles: Angles, grain: Array) -> Finish:
@@ -106,7 +108,7 @@ def fit_finish(readings: Readings, paint: Array, angles: Angles, grain: Array) -
     factor = np.einsum("ij,ij->i", (chance * np.exp(log_level - mean))[paint], rough)
     factor += np.einsum("ij,ij->i", (chance * np.exp(-mean))[paint], glint)
     variance = (chance * (log_level - mean) ** 2).sum(axis=1)
-    variance += mean_by(owner, angles.shared, angles.weight, paints)
+    variance += mean_by(owner, angles.shared + angles.seen_too**2, angles.weight, paints)
     variance += (
         priors.CORRECTION * mean_by(paint, np.log(factor), 1 / readings.variance, paints)
     ) ** 2
@@ -115,7 +117,7 @@ def fit_finish(readings: Readings, paint: Array, angles: Angles, grain: Array) -
 
 def _likelihoods(angles: Angles, paints: int) -> tuple[Array, Array]:
     """(paints, finishes): the reflectance that each finish implies, and its likelihood."""
-    face, owner, echo, cosine, weight, _, say = angles
+    face, owner, echo, cosine, weight, _, say, _ = angles
     rough, glint = (law / echo[:, None] for law in _laws(cosine))
     level, within = _fit_levels(face, len(owner), rough, 1 - glint, weight, say)
     # A paint's faces may be of slightly different things.

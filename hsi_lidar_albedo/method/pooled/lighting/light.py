@@ -77,7 +77,8 @@ def light_sources(around: Surroundings, shading: Array, bounce_share: float) -> 
     )
     error = np.sqrt(priors.ANY_LIGHT**2 + np.square(errors).sum(axis=0))
     on_panel = panel @ share
-    on_panel[AMBIENT] = panel @ (share[:, AMBIENT] * shading)  # its own shading is 1
+    # Its own shading is 1, and one out of view is taken to have stood in the open.
+    on_panel[AMBIENT] = panel @ (share[:, AMBIENT] * shading) if around.reference.any() else lit
     return Sources(share - on_panel, coloured - panel @ coloured, error)
 
 
