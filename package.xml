@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>hsi_lidar_albedo</name>
-  <version>0.5.0</version>
+  <version>0.6.0</version>
   <description>Measure albedo with a hyperspectral camera and a LiDAR</description>
   <maintainer email="maintainers@example.invalid">The hsi_lidar_albedo maintainers</maintainer>
   <license>Apache-2.0</license>

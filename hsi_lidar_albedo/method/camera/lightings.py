@@ -19,8 +19,9 @@ from hsi_lidar_albedo.method.result import Figures
 
 MAX_CAPTURES = 8
 MAX_MOVE_RAD = np.radians(0.5)
-_LEAST_LIKENESS = 0.3  # of the edges; one scene under two lights has 0.7 or more
-_MOST_CHANGED = 0.3  # of the picture
+# The correlation of two captures' edges. Hard shadows alone can bring it down to a half.
+_LEAST_LIKENESS, _USUAL_LIKENESS = 0.3, 0.65
+_MOST_CHANGED, _MOST_CHANGED_IF_UNLIKE = 0.3, 0.12  # of the picture
 _LEAST_ADDED = 0.15  # of the light on the panel, or it is the same light again
 _DRIFT = 0.03  # by which a lamp may dim between two captures
 _MOST_JAGGED = 1.5  # what is left has its own lines, which the other light had diluted
@@ -52,7 +53,7 @@ def separate_lights(cubes: Sequence[Cube], laser_nm: float, focal_px: float) -> 
     _require_one_camera(cubes)
     rgb = rgb_weights(cubes[0].wavelength_nm)
     photographs = [project_cube(cube, rgb).values for cube in cubes]
-    places = _places(cubes, photographs, MAX_MOVE_RAD * focal_px)
+    places, likeness = _places(cubes, photographs, MAX_MOVE_RAD * focal_px)
     signals = [_signal(cube, place) for cube, place in zip(cubes, places, strict=True)]
     lit = [has_laser_light(cube, laser_nm) for cube in cubes]
     found: list[tuple[list[Term], Cube, float]] = []
@@ -66,7 +67,7 @@ def separate_lights(cubes: Sequence[Cube], laser_nm: float, focal_px: float) -> 
             cube, place = rest, UNMOVED
             found.append((terms + parts, cube, require_laser_light(cube, laser_nm)))
         if number:
-            differs = _changes(cubes[0], cube, place)
+            differs = _changes(cubes[0], cube, place, likeness[number])
             if not (lit[0] and lit[number]):  # between two with infrared, the fit tells better
                 changed |= differs
     if not found:
@@ -107,27 +108,32 @@ def _require_one_camera(cubes: Sequence[Cube]) -> None:
                 raise InputError(f"{cube.name} is a copy of {other.name}: give each capture once")
 
 
-def _places(cubes: Sequence[Cube], photographs: Sequence[Array], most_px: float) -> list[Array]:
-    first, places = edge_map(photographs[0]), [UNMOVED]
+def _places(
+    cubes: Sequence[Cube], photographs: Sequence[Array], most_px: float
+) -> tuple[list[Array], list[float]]:
+    """Each one's `from_first`, and the likeness of its edges to the first's."""
+    first, places, alike = edge_map(photographs[0]), [UNMOVED], [1.0]
     for cube, photograph in zip(cubes[1:], photographs[1:], strict=True):
         place, likeness = register(first, edge_map(photograph), round(2 * most_px) + 1)
-        if likeness < _LEAST_LIKENESS:
+        too_far = (moved_px := move_px(place, first.shape)) > max(most_px, 3)
+        if likeness < (_USUAL_LIKENESS if too_far else _LEAST_LIKENESS):
             raise InputError(
                 f"{cube.name} shows another scene than {cubes[0].name}, or shows it from another "
                 "place: their edges do not match. Measure it by itself"
             )
-        if (moved_px := move_px(place, first.shape)) > max(most_px, 3):
+        if too_far:
             raise InputError(
                 f"the camera moved by {moved_px:.0f} pixels between {cubes[0].name} and "
                 f"{cube.name}, which is more than a touch: measure each with its own LiDAR sweeps"
             )
         places.append(place)
-    return places
+        alike.append(likeness)
+    return places, alike
 
 
-def _changes(first: Cube, cube: Cube, place: Array) -> Array:
+def _changes(first: Cube, cube: Cube, place: Array, likeness: float) -> Array:
     changed = changed_pixels(first, cube, place)
-    if changed.mean() > _MOST_CHANGED:
+    if changed.mean() > (_MOST_CHANGED if likeness > _USUAL_LIKENESS else _MOST_CHANGED_IF_UNLIKE):
         raise InputError(
             f"{cube.name} shows another scene than {first.name}: {changed.mean():.0%} of the "
             "picture has other colours than any light would give it. Measure it by itself"

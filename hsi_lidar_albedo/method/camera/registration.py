@@ -32,7 +32,8 @@ def register(first: Array, other: Array, reach_px: int) -> tuple[Array, float]:
             np.minimum(other, moved(cv2.dilate(first, around), back)),
             np.minimum(first, moved(cv2.dilate(other, around), found)),
         )
-        _, found = cv2.findTransformECC(first, other, found, cv2.MOTION_EUCLIDEAN, stop, None, 1)
+        whole = np.ones(first.shape, np.uint8)
+        _, found = cv2.findTransformECC(first, other, found, cv2.MOTION_EUCLIDEAN, stop, whole, 1)
     except cv2.error:  # they have too little in common to refine
         return UNMOVED, likeness
     is_move = move_px(found, first.shape) > _LEAST_MOVE_PX

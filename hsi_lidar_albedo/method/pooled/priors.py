@@ -75,9 +75,9 @@ CREASE = 0.48  # step in shading across a crease or an outline; tuned
 SHARE_SPREAD = 0.24  # standard deviation of the share of detail that is albedo; tuned
 
 # The error bound
-SHAPE_WEIGHT = 0.11  # on the shape's variance, whose light errors are set wide; calibrated
-LEVEL_WEIGHT = 0.43  # on the level's variance; calibrated
+SHAPE_WEIGHT = 0.1  # on the shape's variance, whose light errors are set wide; calibrated
+LEVEL_WEIGHT = 0.45  # on the level's variance; calibrated
 LAMP_WEIGHT = 0.28  # on the square of the colour that other lamps were found to add; calibrated
-POOLING_WEIGHT = 0.1  # on the square of the change that pooling made; calibrated
-GRAIN_WEIGHT = 0.056  # on the square of the steps in colour within a paint; calibrated
-BOUND = 2.43  # the 95 % bound over the expected error; calibrated
+POOLING_WEIGHT = 0.08  # on the square of the change that pooling made; calibrated
+GRAIN_WEIGHT = 0.075  # on the square of the steps in colour within a paint; calibrated
+BOUND = 2.38  # the 95 % bound over the expected error; calibrated

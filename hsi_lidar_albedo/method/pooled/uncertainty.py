@@ -49,9 +49,12 @@ def squared_errors(scene: Scene, before: Fit, fit: Fit, pixel_noise: Array) -> d
         lamps = lamps + sum(squared(fit.spectrum * lamp @ to_rgb) for lamp in spectra[LAMPS])
         if not view.reference.any():  # how much ambient light the panel had can only be guessed
             guessed = guessed + squared(fit.spectrum * spectra[AMBIENT] @ to_rgb)
+    # Lightings that disagree beyond their errors may show two things.
+    disputed = np.maximum(shapes.discord - priors.OUTLIER, 0) * shapes.light_error**2
+    disputed = disputed[:, None] * shapes.sway
     return {
         "": noise + sheen + unsettled + priors.CORRECTION**2 * guessed,
-        "SHAPE_WEIGHT": np.einsum("ijk,ijk,ik->i", moves, moves, fit.pooled.variance),
+        "SHAPE_WEIGHT": np.einsum("ijk,ijk,ik->i", moves, moves, fit.pooled.variance + disputed),
         "LEVEL_WEIGHT": squared(albedo) * fit.levels.variance,
         "LAMP_WEIGHT": lamps,
         "POOLING_WEIGHT": squared(fit.spectrum * pooled_away @ to_rgb),
