@@ -132,6 +132,7 @@ class DensifierNode(AlbedoNode):
 
     def _densify(self, message: Any, cube_message: Any) -> Path:
         header, (folder, saved) = message.header, self._folder_for(message)
+        grown = folder.exists()  # and not a folder that appears during the work
         if saved:
             result = read_result(folder)
         else:
@@ -140,7 +141,7 @@ class DensifierNode(AlbedoNode):
             result = complete(cube, fusion, inputs)
         self._show(result, header)
         if not saved:
-            write_result(result, folder, replace=folder.exists())
+            write_result(result, folder, replace=grown)
         self._metrics.publish(metrics_message(result, str(folder), header))
         return folder
 

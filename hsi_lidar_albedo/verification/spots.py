@@ -1,6 +1,7 @@
 """A result against readings from a spectrometer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +66,24 @@ def check_spots(
         for spot, rgb, error, limit in zip(used, ours, apart, bound, strict=True)
     ]
     return Check(Kind.SPOTS, (name,), figures, *judged(figures, own), spots=rows), notes
+
+
+def without_bounce(checks: Sequence[Check]) -> tuple[list[Check], list[str]]:
+    """Bounce only darkens. So a result that is too dark has no wrong scale if another is not."""
+    tested = [check for check in checks if Fault.SCALE in check.tested]
+    dark = [c for c in tested if Fault.SCALE in c.faults and c.figures["lighter_percent"] < 0]
+    cleared = dark if len(dark) < len(tested) else []
+    notes = [
+        f"{check.names[0]} is {-check.figures['lighter_percent']:.0f} % too dark on the spots. "
+        "Under another light it is not, so the cause is bounce and not the LiDAR's scale."
+        for check in cleared
+    ]
+    return [
+        replace(check, faults=[f for f in check.faults if f is not Fault.SCALE])
+        if check in cleared
+        else check
+        for check in checks
+    ], notes
 
 
 def _disc(spot: Spot, shape: tuple[int, ...]) -> Array:

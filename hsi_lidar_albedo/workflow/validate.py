@@ -17,10 +17,10 @@ from hsi_lidar_albedo.progress import track
 from hsi_lidar_albedo.report.page import page
 from hsi_lidar_albedo.report.tables import display_cells, format_table, printable
 from hsi_lidar_albedo.validation import listed, one_of, suggestion
-from hsi_lidar_albedo.verification.checks import Check, verdict
+from hsi_lidar_albedo.verification.checks import Check, Kind, verdict
 from hsi_lidar_albedo.verification.clouds import thinned
 from hsi_lidar_albedo.verification.pairs import compare
-from hsi_lidar_albedo.verification.spots import Spot, check_spots
+from hsi_lidar_albedo.verification.spots import Spot, check_spots, without_bounce
 from hsi_lidar_albedo.workflow.scenes import find_scenes
 
 MAX_RESULTS = 12  # every two are compared
@@ -114,9 +114,13 @@ def validate(
     short = [folder.resolve().name for folder in folders]
     names = short if len(set(short)) == len(short) else [*map(str, folders)]
     named = {name: read_result(folder) for name, folder in zip(names, folders, strict=True)}
-    outcomes = [*_pairs(named), *_spots(named, readings)]
-    notes = [each for each in outcomes if isinstance(each, str)]
-    found = Validation([each for each in outcomes if isinstance(each, Check)], notes)
+    outcomes = [*_pairs(named)]
+    pairs = (each for each in outcomes if isinstance(each, Check) and each.kind is Kind.LIGHTS)
+    first_place = {names[0], *(pair.names[1] for pair in pairs if pair.names[0] == names[0])}
+    outcomes += _spots(named, readings, first_place)
+    checks, notes = without_bounce([each for each in outcomes if isinstance(each, Check)])
+    notes = [each for each in outcomes if isinstance(each, str)] + notes
+    found = Validation(checks, notes)
     if not found.checks:
         advice = "Give two results of one scene, or readings with --spots"
         raise InputError(" ".join(["there is nothing to check.", *notes[:3], advice]))
@@ -143,16 +147,17 @@ def _captures(result: Result) -> set[str]:
     return {text for key, text in kept if key.startswith("capture") and key.endswith("_checksum")}
 
 
-def _spots(named: dict[str, Result], spots: list[Spot]) -> Iterator[Check | str]:
-    """A patch is looked for in every result, and any other spot lies in the first."""
+def _spots(
+    named: dict[str, Result], spots: list[Spot], first_place: set[str]
+) -> Iterator[Check | str]:
+    """A patch is looked for in every result, and any other spot in those from the first's place."""
     for spot in spots:
         if spot.result and spot.result not in named:
             hint = suggestion(spot.result, named)
             raise InputError(f"{spot.where}: no result is named {spot.result!r}; {hint}")
-    for index, (name, result) in enumerate(named.items()):
-        own = [
-            s for s in spots if s.result == name or not (s.result or (index and s.patch is None))
-        ]
+    for name, result in named.items():
+        shown = (s for s in spots if s.patch is not None or name in first_place or s.result)
+        own = [spot for spot in shown if spot.result in ("", name)]
         wants_chart = any(spot.patch is not None for spot in own)
         chart = (recorded_chart(result) or locate_chart(result)) if wants_chart else None
         if wants_chart and not chart:

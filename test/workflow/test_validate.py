@@ -82,7 +82,7 @@ def test_a_sound_rig_passes_and_is_told_what_is_untested(saved, spots, tmp_path,
     assert main([*words, "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
     assert found["passed"]
-    assert [check["check"] for check in found["checks"]] == ["same place", "spectrometer"]
+    assert [check["check"] for check in found["checks"]] == ["same place", *["spectrometer"] * 2]
     assert all(c["ciede2000"] < 2 and c["within_bound_percent"] > 85 for c in found["checks"])
     assert "angle response is untested" in found["verdict"][-1]
     page = (tmp_path / "page/report.html").read_text()
@@ -104,6 +104,13 @@ def test_a_wrong_scale_shows_on_the_spots_and_nowhere_else(saved, spots, scale):
     assert faults(found) == {Fault.SCALE}
     assert found.rows[-1]["lighter_percent"] == pytest.approx(100 / scale - 100, abs=4.5)
     assert "calibrate intensity" in found.verdict[0]
+
+
+def test_a_result_that_is_too_dark_under_one_light_only_is_no_wrong_scale(saved, spots):
+    dark = saved("dark", with_lidar(relit("left"), full_scale=110))
+    found = validate([dark, saved("right", relit("right"))], spots=spots)
+    assert Fault.SCALE not in faults(found)
+    assert "the cause is bounce" in found.notes[-1]
 
 
 def test_a_white_of_another_hour_shows_under_a_second_light(saved, capsys):
