@@ -31,21 +31,23 @@ class Spot(NamedTuple):
 def check_spots(
     name: str, result: Result, spots: Sequence[Spot], chart: Chart | None
 ) -> tuple[Check | None, list[str]]:
-    """The check, if a spot is trusted; and a note for each that is not."""
-    used, notes, measured, bounds = [], [], [], []
+    """The check, if a spot is trusted; and a note on those that are not."""
+    used, left_out, measured, bounds = [], [], [], []
     good = trusted(result.status)
     patches = chart.labels(good.shape) if chart else np.full(good.shape, -1)
     for spot in spots:
         area = _disc(spot, good.shape) if spot.patch is None else patches == spot.patch
         if not area.any() or good[area].mean() < 0.5:
             why = STATUS_NAMES[result.status[area].max()] if area.any() else "hidden"
-            notes.append(f"The spot {spot.name} is left out: it is '{why}' in {name}.")
+            left_out.append(f"{spot.name} ({why})")
             continue
         used.append(spot)
         measured.append(result.albedo[area & good].mean(axis=0, dtype=float))
         bounds.append(
             np.nan if result.uncertainty is None else result.uncertainty[area & good].mean()
         )
+    notes = [f"In {name}, these spots are not trusted, and are left out: {', '.join(left_out)}."]
+    notes = notes if left_out else []
     if not used:
         return None, notes
     ours, theirs, bound = (

@@ -58,36 +58,31 @@ def spectral_shapes(
 
     log_spectrum, onto = np.log(clear) - log_tint, whitened[:, None] * vectors
     error = np.hypot([each.error for each in sources], priors.CORRECTION * log_tint.std(axis=2))
-    own, blur_error = log_spectrum @ onto, priors.BLUR * superpixels.contrast
-    noise = noise @ onto**2
-    place, merged_noise = _merged(own, noise, error, sway)
-    expected = noise + merged_noise + (error**2 + blur_error**2)[..., None] * sway
+    blur_error = priors.BLUR * superpixels.contrast
+    place, noise, discord = _merged(log_spectrum @ onto, noise @ onto**2, error, blur_error, sway)
+    axes, brightness = vectors.T / whitened, log_spectrum @ mean
     return Shapes(
-        vectors.T / whitened,
-        log_spectrum @ mean,
-        place,
-        merged_noise,
-        sway,
-        error.min(axis=0),
-        blur_error,
-        tint,
-        ((own - place) ** 2 / expected).mean(axis=2).max(axis=0),
+        axes, brightness, place, noise, sway, error.min(axis=0), blur_error, tint, discord
     )
 
 
-def _merged(place: Array, noise: Array, light: Array, sway: Array) -> tuple[Array, Array]:
+def _merged(
+    place: Array, noise: Array, light: Array, blur: Array, sway: Array
+) -> tuple[Array, Array, Array]:
     """Least squares over the lightings, whose light errors are partly one error.
 
     A shaded one can so get a weight below zero, which takes its cast out of the others.
     """
     if len(place) == 1:
-        return place[0], noise[0]
+        return place[0], noise[0], np.zeros(len(blur))
     error, shared = light[..., None] * np.sqrt(sway), priors.SHARED_LIGHT
     precision = 1 / (noise + (1 - shared) * error**2)
     pull = (precision * error).sum(axis=0) / (1 / shared + (precision * error**2).sum(axis=0))
     weight = precision * (1 - pull * error)
     weight /= weight.sum(axis=0)
-    return (weight * place).sum(axis=0), (weight**2 * noise).sum(axis=0)
+    mean, of_mean = (weight * place).sum(axis=0), (weight**2 * noise).sum(axis=0)
+    expected = noise + of_mean + error**2 + blur[:, None] ** 2 * sway
+    return mean, of_mean, ((place - mean) ** 2 / expected).mean(axis=2).max(axis=0)
 
 
 def _unit(covariance: Array) -> Array:
