@@ -120,7 +120,7 @@ def test_a_stored_result_gives_a_patchs_spectrum_within_its_error(result, patch)
     expected = true_spectrum(patch)
     for found in (result.spectrum(x, y), result.spectrum(x, y, 3, 2), result.spectrum(mask=inside)):
         miss = np.abs(found.reflectance - expected)
-        assert miss.mean() < 0.025
+        assert miss.mean() < 0.015
         assert np.mean(miss <= found.error) > 0.85
         assert np.median(found.error / found.reflectance) < 0.5
 

@@ -17,7 +17,9 @@ USUAL_RADIUS_PX = 3.0
 WHITES = {"D65": D65_XYZ, "D50": D50_XYZ}
 _PLACES = ("x", "y"), ("patch",)
 _OTHERS = ("name", "result", "radius", "illuminant", "L", "a", "b")
-_WAVELENGTH = re.compile(r"(?:spectral_?)?(?:nm|r)?[ _]?(\d{3,4}(?:[.,]\d+)?) ?(?:nm)?", re.I)
+_WAVELENGTH = re.compile(
+    r"(?:spectral_?)?(?:nm|r)?[ _]?(\d{3,4}(?:[.,]\d+)?|\d[.,]\d+e\+0?[23]) ?(?:nm)?", re.I
+)
 _MOST_FRACTION = 2.0  # whitened paper reaches about 1.2
 
 
@@ -49,8 +51,7 @@ def _of_spectra(path: Path | str, rows: list[Row], bands: dict[str, float]) -> A
         return np.zeros((0, 3))
     values = np.array([[row.number(column) for column in bands] for row in rows])
     if (in_percent := values.max(axis=1) > _MOST_FRACTION).any():
-        # Even black paint reflects over 2 % somewhere, or over 0.5 % at its best.
-        if (values[~in_percent].max(axis=1, initial=0) < 0.5).any():
+        if (values[~in_percent].max(axis=1, initial=0) < 1.2).any():  # blacker than any paint
             raise InputError(f"{path} mixes fractions and percentages: use one of them")
         values /= 100
     if values.max() > _MOST_FRACTION or values.min() < -0.05:

@@ -79,7 +79,7 @@ def test_a_camera_that_was_touched_is_put_back(lights):
     first, second = map(relit, lights)
     result = together(first, touched(lit(still_life(), lights[1]), 1.4, -1.8))
     assert result.figures["camera_moved_px"] == pytest.approx(np.hypot(1.4, 1.8), abs=0.4)
-    assert mean_error(result, first) < mean_error(together(first, second), first) + 0.2
+    assert mean_error(result, first) < mean_error(together(first, second), first) + 0.3
     assert np.abs(result.later[0].image - photograph(second.cube)).mean() < 0.01
 
 

@@ -40,7 +40,7 @@ def moved(image: Array, from_first: Array) -> Array:
     """An image on the first capture's pixels."""
     if np.array_equal(from_first, UNMOVED):
         return image
-    flags, size = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, (image.shape[1], image.shape[0])
+    flags, size = cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP, (image.shape[1], image.shape[0])
     if image.ndim == 3 and image.shape[2] > 4:  # as many as OpenCV takes
         parts = np.split(image, range(4, image.shape[2], 4), axis=2)
         return np.dstack([moved(np.ascontiguousarray(part), from_first) for part in parts])

@@ -6,7 +6,8 @@ import numpy as np
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.method.camera.mixing import UNMOVED, moved
 
-_LEAST_MOVE_PX = 0.5  # a change of light can move the edges nearly this much
+_LEAST_MOVE_PX = 0.2  # resampling for less would only blur
+_FALSE_MOVE_PX = 1.4  # what a change of light can feign, times the edges' unlikeness
 
 
 def edge_map(image: Array) -> Array:
@@ -36,7 +37,7 @@ def register(first: Array, other: Array, reach_px: int) -> tuple[Array, float]:
         _, found = cv2.findTransformECC(first, other, found, cv2.MOTION_EUCLIDEAN, stop, whole, 1)
     except cv2.error:  # they have too little in common to refine
         return UNMOVED, likeness
-    is_move = move_px(found, first.shape) > _LEAST_MOVE_PX
+    is_move = move_px(found, first.shape) > max(_LEAST_MOVE_PX, _FALSE_MOVE_PX * (1 - likeness))
     return found.astype(float) if is_move else UNMOVED, likeness
 
 

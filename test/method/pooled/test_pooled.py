@@ -29,13 +29,13 @@ def shadowed(*shapes):
     return replace(stage(screen, *shapes, size=192), ambient=SKY)
 
 
-def test_on_the_chart_it_has_under_half_of_the_papers_error():
+def test_on_the_chart_it_has_under_a_third_of_the_papers_error():
     simulated = small(seed=40, size=256, sweeps=10)
     ours, paper = (
         error(measured(simulated, method=m).albedo, simulated) for m in ("pooled", "paper")
     )
     for region in (simulated.truth.valid, simulated.truth.shadow):
-        assert ours[region].mean() < paper[region].mean() / 2
+        assert ours[region].mean() < paper[region].mean() / 3
 
 
 def test_the_bound_holds_for_most_pixels_of_varied_scenes():
@@ -89,7 +89,7 @@ def test_mottling_partly_survives_where_no_ring_falls_and_the_bound_covers_the_r
     result, truth = measured(simulated), simulated.truth.albedo
     top = np.s_[:30, :, 1]
     assert (result.status[:30] == Status.MEASURED).mean() < 0.15
-    assert np.corrcoef(result.albedo[top].ravel(), truth[top].ravel())[0, 1] > 0.7
+    assert np.corrcoef(result.albedo[top].ravel(), truth[top].ravel())[0, 1] > 0.8
     assert (error(result.albedo, simulated) <= result.uncertainty).mean() > 0.9
 
 
@@ -120,7 +120,7 @@ def test_a_highlight_is_taken_off_and_its_peak_is_flagged():
         error(r.albedo, simulated) for r in (result, measured(simulated, method="paper"))
     )
     assert ours[shine].mean() < paper[shine].mean()
-    assert (ours <= result.uncertainty)[shine].mean() > 0.75  # the flanks are a known weakness
+    assert (ours <= result.uncertainty)[shine].mean() > 0.95
     assert not trusted(result.status).flat[result.image[..., 1].argmax()]
     assert (result.status[shine] == Status.GLOSSY).sum() > 20
     assert (result.status[~shine] == Status.GLOSSY).mean() < 0.02
@@ -133,7 +133,7 @@ def test_a_glint_of_another_law_than_the_models_is_lessened_and_within_the_bound
     result, paper = measured(simulated), measured(simulated, method="paper")
     ours = error(result.albedo, simulated)
     assert ours[centre].mean() < 0.5 * error(paper.albedo, simulated)[centre].mean()
-    assert (ours <= result.uncertainty).mean() > 0.8
+    assert (ours <= result.uncertainty).mean() > 0.9
 
 
 def test_a_pale_patch_that_looks_like_a_glint_to_the_lidar_is_within_its_bound():
@@ -200,4 +200,4 @@ def test_a_floor_that_only_outer_rings_see_keeps_its_own_level_beside_a_darker_w
         result, on_floor = measured(simulated), simulated.truth.shape == 1
         assert np.median((result.uncertainty - error(result.albedo, simulated))[on_floor]) > 0
         levels.append(np.median(result.albedo[on_floor]))
-    assert np.mean(levels) == pytest.approx(0.6, rel=0.2)  # they cannot show that it is smooth
+    assert np.mean(levels) == pytest.approx(0.6, rel=0.15)  # they cannot show that it is smooth
