@@ -19,7 +19,7 @@ from hsi_lidar_albedo.settings import Settings
 class Lighting:
     """The scene under one light that has infrared."""
 
-    cube: Cube
+    cube: Cube  # for its bands: its pixels may lie a little beside the channels'
     channels: Projected  # the cube through the estimator's `channel_weights`
     laser_band_snr: float
     panels: Array  # (rows, columns): see `white_panels`

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial, reduce
+from functools import reduce
 
+import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.method.alignment.check import align
-from hsi_lidar_albedo.method.camera.bands import project_cube
+from hsi_lidar_albedo.method.camera.bands import Projected, project_cube
 from hsi_lidar_albedo.method.camera.light import balanced
-from hsi_lidar_albedo.method.camera.lightings import Lightings, require_few, separate_lights
-from hsi_lidar_albedo.method.camera.mixing import is_plain, mixed, moved, packed, unpacked
+from hsi_lidar_albedo.method.camera.lightings import Lightings, Lit, require_few, separate_lights
+from hsi_lidar_albedo.method.camera.mixing import is_plain, mixed, moved, packed, spread, unpacked
 from hsi_lidar_albedo.method.camera.panel import white_panels
 from hsi_lidar_albedo.method.camera.wavelengths import at_true_wavelengths, with_offset_seen
 from hsi_lidar_albedo.method.colour import luminance
@@ -54,7 +55,7 @@ def fuse(cubes: Cubes, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
         rig = reduce(with_offset_seen, cubes, rig)
         cubes = [at_true_wavelengths(cube, rig) for cube in cubes]
         lit = separate_lights(cubes, rig.lidar.wavelength_nm, rig.camera.fx)
-        seen, surface, alignment = _observe(lit, scan, rig, settings)
+        seen, surface, alignment = _observe(cubes, lit, scan, rig, settings)
         sparse, returns, rig = estimator(settings).measure(seen), seen.returns, seen.rig
     read = ~np.isnan(sparse.albedo[..., 0])
     measured = read & trusted(sparse.status)
@@ -71,7 +72,7 @@ def fuse(cubes: Cubes, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
         "measured_percent": 100 * float(measured.mean()),
         "changed_percent": 100 * float((status == Status.MOVED).mean()),
         "clipped_percent": 100 * float(returns.clipped.mean()),
-        "laser_band_snr": max(lit.laser_band_snr),
+        "laser_band_snr": max(each.laser_band_snr for each in lit.each),
         "scale_source": "calibrated" if rig.lidar.calibrated else "data sheet",
         "scale_uncertainty_percent": 100 * rig.lidar.scale_uncertainty,
         **lit.figures,
@@ -81,7 +82,7 @@ def fuse(cubes: Cubes, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
     albedo = np.where(measured[..., None], sparse.albedo, np.float32(np.nan))
     image, *later = lit.photographs or [seen.lightings[0].channels.values[..., :3].copy()]
     names = _unique_names(cube.name for cube in cubes)
-    evidence = {**sparse.evidence, _SOURCE: packed(lit.first_terms)}
+    evidence = {**sparse.evidence, _SOURCE: packed(lit.each[0].terms)}
     later_images = dict(zip(names[1:], later, strict=True))
     return Fusion(
         names[0], image, albedo, status, points, rig, settings, figures, evidence, later_images
@@ -89,19 +90,15 @@ def fuse(cubes: Cubes, scan: Scan, rig: Rig, settings: Settings) -> Fusion:
 
 
 def _observe(
-    lit: Lightings, scan: Scan, rig: Rig, settings: Settings
+    cubes: Sequence[Cube], lit: Lightings, scan: Scan, rig: Rig, settings: Settings
 ) -> tuple[Observations, Surface, Figures]:
     """What the estimator is given, once it has passed every check; and the alignment's figures."""
     check_scan(scan, rig)
-    weights = estimator(settings).channel_weights(lit.cubes[0], rig)
+    weights = estimator(settings).channel_weights(lit.each[0].cube, rig)
     with ThreadPoolExecutor(1) as beside:
-        projections = beside.map(partial(project_cube, weights=weights), lit.cubes)
-        surface, channels = fit_surface(scan), list(projections)
+        projections = beside.map(lambda each: _channels(cubes, each, weights), lit.each)
+        surface, (channels, pictures) = fit_surface(scan), zip(*projections, strict=True)
     no_data = np.any([each.no_data for each in channels], axis=0)
-    pictures = [
-        own.values if cube is taken else moved(project_cube(taken, weights).values, place)
-        for cube, own, (taken, place) in zip(lit.cubes, channels, lit.captures, strict=True)
-    ]
     picture = np.mean(pictures, axis=0) if pictures[1:] else pictures[0]
     edges = picture[..., [3, 0, 1, 2]]
     edges[no_data] = np.nan
@@ -115,9 +112,11 @@ def _observe(
     flag_returns(status, scan, surface, rig)
     returns = usable_returns(scan, surface, rig, status, settings.max_incidence_deg)
     laser_nm, lightings = rig.lidar.wavelength_nm, []
-    for cube, own, snr in zip(lit.cubes, channels, lit.laser_band_snr, strict=True):
+    for (cube, from_first, _, snr), own in zip(lit.each, channels, strict=True):
         check_panels(cube, settings, returns, laser_nm)
-        panels = white_panels(cube, own.values[..., :3].copy(), returns, settings, laser_nm)
+        image = moved(own.values[..., :3].copy(), cv2.invertAffineTransform(from_first))
+        panels = white_panels(cube, image, returns, settings, laser_nm)
+        panels = moved(panels, from_first, cv2.INTER_NEAREST)
         if not panels.any():  # a white that is in the picture cannot be stale
             check_white(cube, returns.pixel, returns.reflectance, laser_nm)
         lightings.append(Lighting(cube, own, snr, panels))
@@ -126,6 +125,16 @@ def _observe(
         surface,
         alignment,
     )
+
+
+def _channels(cubes: Sequence[Cube], lit: Lit, weights: Array) -> tuple[Projected, Array]:
+    """On the first capture's pixels: a lighting's, and its capture's before any subtraction."""
+    own, (taken, _, place) = project_cube(lit.cube, weights), lit.terms[0]
+    flags = (spread(flag, lit.from_first) for flag in (own.saturated, own.no_data))
+    own = Projected(moved(own.values, lit.from_first), *flags)
+    if len(lit.terms) == 1:
+        return own, own.values
+    return own, moved(project_cube(cubes[taken], weights).values, place)
 
 
 def spectra_source(cubes: Cubes, fusion: Fusion) -> Cube:

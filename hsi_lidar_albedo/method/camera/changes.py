@@ -30,7 +30,9 @@ def changed_pixels(first: Cube, other: Cube, other_on_first: Array) -> Array:
     cells = max(1, columns // step), max(1, rows // step)
 
     def coarse(values: Array, from_first: Array) -> Array:
-        return cv2.resize(moved(values, from_first), cells, interpolation=cv2.INTER_AREA)
+        return cv2.resize(
+            moved(values, from_first, cv2.INTER_LINEAR), cells, interpolation=cv2.INTER_AREA
+        )
 
     places = (before, UNMOVED), (after, other_on_first)
     levels = [np.log(coarse(seen.values, place).clip(0) + _BLACK) for seen, place in places]

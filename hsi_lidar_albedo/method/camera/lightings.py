@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -28,13 +29,19 @@ _MOST_JAGGED = 1.5  # what is left has its own lines, which the other light had 
 _MOST_DARKER = 0.03  # of the picture, where things may have moved
 
 
+class Lit(NamedTuple):
+    """The scene under one light that has infrared."""
+
+    cube: Cube
+    from_first: Array  # as in `Term`. Moving a few channels later is quicker than moving every band
+    terms: list[Term]  # what it is made of; the first is the capture as it was taken
+    laser_band_snr: float
+
+
 @dataclass(frozen=True, eq=False)
 class Lightings:
-    cubes: list[Cube]  # on the first capture's pixels
-    laser_band_snr: list[float]
-    captures: list[tuple[Cube, Array]]  # those with infrared, as taken, each with its `from_first`
-    first_terms: list[Term]  # what the first of them is made of
-    photographs: list[Array]  # of each capture, on the same pixels; none if there is only one
+    each: list[Lit]  # the spectra are taken from the first
+    photographs: list[Array]  # of each capture, on the first one's pixels; none if there is one
     changed: Array  # (rows, columns) bool
     figures: Figures
 
@@ -47,47 +54,34 @@ def separate_lights(cubes: Sequence[Cube], laser_nm: float, focal_px: float) -> 
     changed = np.zeros(cubes[0].shape[:2], bool)
     if len(cubes) == 1:
         snr = require_laser_light(cubes[0], laser_nm)
-        return Lightings(
-            [*cubes], [snr], [(cubes[0], UNMOVED)], [Term(0, 1.0, UNMOVED)], [], changed, {}
-        )
+        return Lightings([Lit(cubes[0], UNMOVED, [Term(0, 1.0, UNMOVED)], snr)], [], changed, {})
     _require_one_camera(cubes)
     rgb = rgb_weights(cubes[0].wavelength_nm)
     photographs = [project_cube(cube, rgb).values for cube in cubes]
     places, likeness = _places(cubes, photographs, MAX_MOVE_RAD * focal_px)
     signals = [_signal(cube, place) for cube, place in zip(cubes, places, strict=True)]
-    lit = [has_laser_light(cube, laser_nm) for cube in cubes]
-    found: list[tuple[list[Term], Cube, float]] = []
+    infrared, found = [has_laser_light(cube, laser_nm) for cube in cubes], []
     for number, (cube, place) in enumerate(zip(cubes, places, strict=True)):
-        terms = [Term(number, 1.0, place)]
-        if lit[number]:
-            parts = _contained(number, cubes, signals, places)
-            rest = mixed(cubes, terms + parts)
-            if parts and not has_laser_light(rest, laser_nm):
-                rest, parts = mixed(cubes, terms), []
-            cube, place = rest, UNMOVED
-            found.append((terms + parts, cube, require_laser_light(cube, laser_nm)))
+        if infrared[number]:
+            terms, parts = [Term(number, 1.0, place)], _contained(number, cubes, signals, places)
+            if parts and has_laser_light(rest := mixed(cubes, terms + parts), laser_nm):
+                cube, place, terms = rest, UNMOVED, terms + parts
+            found.append(Lit(cube, place, terms, require_laser_light(cube, laser_nm)))
         if number:
             differs = _changes(cubes[0], cube, place, likeness[number])
-            if not (lit[0] and lit[number]):  # between two with infrared, the fit tells better
+            if not (infrared[0] and infrared[number]):  # between two such, the fit tells better
                 changed |= differs
     if not found:
         require_laser_light(cubes[-1], laser_nm)
-    notes = [" less ".join(str(term.capture + 1) for term in terms) for terms, *_ in found]
-    found.sort(key=lambda each: not is_plain(each[0]))  # which need no mixing for their spectra
+    made_of = (" less ".join(str(term.capture + 1) for term in lit.terms) for lit in found)
     figures: Figures = {
         "captures": len(cubes),
-        "lightings": ", ".join(notes),
+        "lightings": ", ".join(made_of),
         "camera_moved_px": round(max(move_px(place, changed.shape) for place in places), 2),
     }
-    return Lightings(
-        [cube for _, cube, _ in found],
-        [snr for *_, snr in found],
-        [(cubes[terms[0].capture], terms[0].from_first) for terms, *_ in found],
-        found[0][0],
-        [*map(moved, photographs, places)],
-        changed,
-        figures,
-    )
+    # The fewer bands must be moved for the spectra, the better.
+    found.sort(key=lambda lit: (not is_plain(lit.terms), len(lit.terms)))
+    return Lightings(found, [*map(moved, photographs, places)], changed, figures)
 
 
 def require_few(captures: int) -> None:

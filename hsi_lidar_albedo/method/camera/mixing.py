@@ -36,15 +36,20 @@ def is_plain(terms: Sequence[Term]) -> bool:
     return len(terms) == 1 and np.array_equal(terms[0].from_first, UNMOVED)
 
 
-def moved(image: Array, from_first: Array) -> Array:
+def moved(image: Array, from_first: Array, how: int = cv2.INTER_LANCZOS4) -> Array:
     """An image on the first capture's pixels."""
     if np.array_equal(from_first, UNMOVED):
         return image
-    flags, size = cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP, (image.shape[1], image.shape[0])
+    flags, size = how | cv2.WARP_INVERSE_MAP, (image.shape[1], image.shape[0])
     if image.ndim == 3 and image.shape[2] > 4:  # as many as OpenCV takes
         parts = np.split(image, range(4, image.shape[2], 4), axis=2)
-        return np.dstack([moved(np.ascontiguousarray(part), from_first) for part in parts])
+        return np.dstack([moved(np.ascontiguousarray(part), from_first, how) for part in parts])
     return cv2.warpAffine(image, from_first, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def spread(flags: Array, from_first: Array) -> Array:
+    """The first capture's pixels that any flagged one touches."""
+    return np.asarray(moved(flags.astype(np.float32), from_first, cv2.INTER_LINEAR) > 0.1)
 
 
 def mean_white(cube: Cube) -> Array:
@@ -73,7 +78,7 @@ def mixed(cubes: Sequence[Cube], terms: Sequence[Term]) -> Cube:
     for term in terms:
         flags = project_cube(cubes[term.capture], np.zeros((bands, 1)))
         for where, code in ((flags.saturated, _CLIPPED), (flags.no_data, _MISSING)):
-            counts[:, 0][moved(where.astype(np.float32), term.from_first) > 0.1] = code
+            counts[:, 0][spread(where, term.from_first)] = code
     return replace(
         main,
         counts=counts.swapaxes(1, 2),
