@@ -30,7 +30,7 @@ def pixel_scores(true_rgb: Array, true_lab: Array, rgb: Array, scale: float) -> 
         ]
 
     means = np.sum(map_chunks(sums, len(rgb), CHUNK_PIXELS), axis=0) / len(rgb)
-    return dict(zip(MEANS, means, strict=True), luminance_correlation=_correlation(luminances))
+    return dict(zip(MEANS, means, strict=True), luminance_correlation=correlation(luminances))
 
 
 def least_squares_scale(truth: Array, estimate: Array) -> float:
@@ -39,7 +39,7 @@ def least_squares_scale(truth: Array, estimate: Array) -> float:
     return max(0.0, float((truth * estimate).sum()) / energy) if energy else 0.0
 
 
-def _correlation(pair: Array) -> float:
+def correlation(pair: Array) -> float:
     """Pearson's. A constant estimate explains nothing, so it has 0; a constant truth has none."""
     truth_varies, estimate_varies = np.ptp(pair, axis=1) > 1e-5 * np.abs(pair).max(axis=1)
     if not (truth_varies and estimate_varies):

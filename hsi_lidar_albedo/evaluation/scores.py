@@ -10,12 +10,13 @@ from hsi_lidar_albedo.evaluation.decoding import decode, fit_size
 from hsi_lidar_albedo.evaluation.maw import maw_scores, uniform_regions
 from hsi_lidar_albedo.evaluation.metrics import ALIGNMENTS, METRICS
 from hsi_lidar_albedo.evaluation.pixel_scores import (
+    correlation,
     lab_of_pixels,
     least_squares_scale,
     pixel_scores,
 )
 from hsi_lidar_albedo.evaluation.structure import lmse, ssim
-from hsi_lidar_albedo.method.colour import ciede2000, lab
+from hsi_lidar_albedo.method.colour import ciede2000, lab, luminance
 from hsi_lidar_albedo.threads import thread_count
 from hsi_lidar_albedo.validation import one_of
 
@@ -123,6 +124,12 @@ class Scorer:
         rest = Scorer(self.truth, self.mask & present, self.image, self.regions)._all(prediction)
         furthest = (_grey(self.truth) < 0.5)[..., None].astype(np.float32)
         scores = self._all(np.where(present[..., None], prediction, furthest))
+        # A correlation is worst where the fill is on the other side of the truth's mean.
+        level = luminance(self.truth)
+        opposed = np.where(present, luminance(prediction), level < level[self.mask].mean())
+        scores["luminance_correlation"] = correlation(
+            np.array([level, opposed], float)[:, self.mask]
+        )
         for name, value in rest.items():
             blend = (1 - missing_share) * value + missing_share * METRICS[name].worst
             worse = np.fmin if METRICS[name].higher_is_better else np.fmax

@@ -98,8 +98,9 @@ def validate(
 
     Examples
     --------
-    >>> from pathlib import Path
-    >>> _ = Path("spots.csv").write_text("x,y,L,a,b\\n40,40,70,0,0")
+    >>> rows = ["x,y,L,a,b", *(f"{x},128,70,0,0" for x in range(20, 250, 40))]
+    >>> with open("spots.csv", "w") as file:
+    ...     print(*rows, sep="\\n", file=file)
     >>> validate("results/room", spots="spots.csv").rows[0]["check"]
     'spectrometer'
     """

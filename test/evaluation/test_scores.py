@@ -1,7 +1,7 @@
 import colour
 import numpy as np
 import pytest
-from hypothesis import given, settings, strategies
+from hypothesis import example, given, settings, strategies
 from painted import flawed_pair, painted_chart, shadow_band
 from skimage import metrics
 
@@ -98,6 +98,7 @@ def test_pixels_outside_the_mask_have_no_effect():
     hole=strategies.sampled_from([np.nan, np.inf, -np.inf, 1e30]),
     alignment=strategies.sampled_from(ALIGNMENTS),
 )
+@example(share=0.001, gain=1.0, hole=np.nan, alignment="absolute")
 def test_blanking_the_worst_pixels_improves_no_score(share, gain, hole, alignment):
     prediction = PHOTOGRAPH * np.float32(gain)
     error = error_map(TRUTH, prediction)
