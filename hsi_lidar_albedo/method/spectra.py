@@ -3,7 +3,12 @@
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.camera.bands import LASER_LINE_NM, project_cube, sum_spectra, white_of
+from hsi_lidar_albedo.method.camera.bands import (
+    LASER_LINE_NM,
+    median_white,
+    project_cube,
+    sum_spectra,
+)
 from hsi_lidar_albedo.method.camera.light import balanced, crop
 from hsi_lidar_albedo.method.camera.wavelengths import at_true_wavelengths
 from hsi_lidar_albedo.method.colour import interpolation, luminance, rgb_weights
@@ -31,7 +36,7 @@ def group_spectra(cube: Cube, fusion: Fusion, dense: Dense) -> GroupSpectra:
     spectra, member = sum_spectra(cube, group), np.zeros(group.max() + 1, int)
     member[group.ravel()] = np.arange(group.size)
     _bridge_laser_line(spectra, cube, fusion)
-    spectra[0] = spectra[:, np.median(white_of(cube), axis=(0, 1)) <= 0] = np.nan
+    spectra[0] = spectra[:, median_white(cube) <= 0] = np.nan
     pixels = np.unravel_index(member, group.shape)
     spectra /= estimator(fusion.settings).light_colour(cube, fusion, pixels)
     spectra /= _luminance(np.nan_to_num(spectra), cube)[:, None]

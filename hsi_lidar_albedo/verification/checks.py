@@ -13,9 +13,10 @@ from hsi_lidar_albedo.method.colour import ciede2000, lab, luminance
 LEAST_WITHIN_PERCENT = 75.0  # errors within a surface are shared, so one scene may be far under 95
 MOST_CAST = 2.0  # CIEDE2000 on a mid grey
 MOST_LIGHTER_PERCENT = 15.0  # between two results; a white with the wrong infrared does this
+LEAST_COLOURS = 3
 _MID_GREY = np.full(3, 0.18)
 _ALIKE = 10.0  # in CIELAB
-_LEAST_CHANNEL, _LEAST_COLOURS = 0.03, 3
+_LEAST_CHANNEL = 0.03
 
 
 class Kind(Enum):
@@ -90,7 +91,7 @@ def agreement(one: Array, other: Array, bound: Array) -> tuple[dict[str, float],
     if (clear := np.minimum(one, other).min(axis=1) > _LEAST_CHANNEL).any():
         kind, tints = kinds_of(other[clear]), np.log(one[clear] / other[clear]) - level[clear, None]
         tints = label_means(tints, kind, kind.max() + 1)[np.bincount(kind) > len(kind) / 500]
-        if len(tints) >= _LEAST_COLOURS:
+        if len(tints) >= LEAST_COLOURS:
             # A wrong white tints every colour, and bounce only some.
             shared = np.clip(0, *np.percentile(tints, [25, 75], axis=0))
             figures["cast"] = float(ciede2000(lab(_MID_GREY * np.exp(shared)), lab(_MID_GREY)))

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.groups import mean_by
 from hsi_lidar_albedo.method.colour import lab
-from hsi_lidar_albedo.method.result import Result
+from hsi_lidar_albedo.method.result import Result, trusted
 
 _CELL = 0.008  # of the typical range
 _MOST_POINTS, _VOTERS, _PARTNERS, _TRIED = 8000, 1200, 60, 12
@@ -40,7 +40,7 @@ class Matches(NamedTuple):
 def thinned(result: Result) -> Cloud:
     points = result.points
     pixel = result.rig.camera.pixel_index(result.rig.project(points.xyz_m))
-    kept = np.flatnonzero((pixel >= 0) & (result.status.ravel()[pixel] <= 1))
+    kept = np.flatnonzero((pixel >= 0) & trusted(result.status).ravel()[pixel])
     range_m = np.linalg.norm(points.xyz_m[kept], axis=1)
     cell_m = _CELL * float(np.median(range_m)) if len(kept) else 1.0
     cells = points.xyz_m[kept] // cell_m

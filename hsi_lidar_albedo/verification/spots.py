@@ -13,17 +13,24 @@ from hsi_lidar_albedo.errors import InputError
 from hsi_lidar_albedo.groups import mean_by
 from hsi_lidar_albedo.method.colour import lab, luminance
 from hsi_lidar_albedo.method.result import STATUS_NAMES, Result, trusted
-from hsi_lidar_albedo.verification.checks import Check, Fault, Kind, agreement, judged, kinds_of
+from hsi_lidar_albedo.verification.checks import (
+    LEAST_COLOURS,
+    Check,
+    Fault,
+    Kind,
+    agreement,
+    judged,
+    kinds_of,
+)
 
 MOST_SCALE_ERROR = 0.055  # unknown finishes and bounce can move a whole scene by less
-_LEAST_COLOURS = 3
 
 
 class Spot(NamedTuple):
     name: str
     where: str  # its file and line
     rgb: Array  # linear sRGB under D65
-    result: str  # '' for the first
+    result: str  # '' for all from the first one's place
     patch: int | None  # of a ColorChecker, from 0
     disc_px: tuple[float, float, float]  # x, y and the radius, if it is no patch
 
@@ -103,7 +110,7 @@ def _scale(ours: Array, theirs: Array) -> tuple[float, float]:
     """
     level = np.log(luminance(ours).clip(1e-3) / luminance(theirs).clip(1e-3))
     level = mean_by(kinds_of(theirs), level)
-    if len(level) < _LEAST_COLOURS:
+    if len(level) < LEAST_COLOURS:
         return float(np.median(level)), np.inf
     scale = np.median(level)
     for _ in range(5):

@@ -32,6 +32,11 @@ def white_of(cube: Cube) -> Array:
     return np.asarray(cube.white / cube.panel_reflectance, np.float32)
 
 
+def median_white(cube: Cube) -> Array:
+    """(bands,): `white_of`, over the sensor's elements."""
+    return np.asarray(np.median(white_of(cube), axis=(0, 1)))
+
+
 def scan_axis(cube: Cube) -> int:
     """The image axis that is slowest in memory: for a push-broom camera, the scan's direction."""
     return int(abs(cube.counts.strides[1]) > abs(cube.counts.strides[0]))
@@ -182,7 +187,7 @@ def laser_weights(cube: Cube, wavelength_nm: float) -> Array:
 
 def anchor_weights(cube: Cube, wavelength_nm: float) -> Array:
     """(bands,): as `laser_weights`, but from either side of the LiDAR's own light."""
-    offset_nm, white = cube.wavelength_nm - wavelength_nm, np.median(white_of(cube), axis=(0, 1))
+    offset_nm, white = cube.wavelength_nm - wavelength_nm, median_white(cube)
     beside = (np.abs(offset_nm) > LASER_LINE_NM) & (np.abs(offset_nm) < ANCHOR_REACH_NM)
     beside &= white > 0
     if beside.sum() < 3:  # such wide bands dilute the line

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.camera.bands import project_cube
-from hsi_lidar_albedo.method.camera.mixing import UNMOVED, mean_white, moved
+from hsi_lidar_albedo.method.camera.bands import median_white, project_cube
+from hsi_lidar_albedo.method.camera.mixing import UNMOVED, moved
 from hsi_lidar_albedo.method.cube import Cube
 
 _CENTRES_NM, _HALF_WIDTH_NM = np.r_[440:700:30, 730, 790, 850], 15.0
@@ -20,7 +20,7 @@ def changed_pixels(first: Cube, other: Cube, other_on_first: Array) -> Array:
     """(rows, columns) bool. A thing of the same hue as what it hides passes for a shadow."""
     inside = np.abs(first.wavelength_nm[:, None] - _CENTRES_NM) <= _HALF_WIDTH_NM
     weights = inside / np.maximum(inside.sum(axis=0), 1)
-    whites = np.array([mean_white(cube) for cube in (first, other)])
+    whites = np.array([median_white(cube) for cube in (first, other)])
     lit = (whites @ weights > _LEAST_LIGHT * whites.max(axis=1, keepdims=True)).all(axis=0)
     rows, columns, _ = first.shape
     if lit.sum() < 4:

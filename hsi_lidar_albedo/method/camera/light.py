@@ -7,7 +7,12 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.camera.bands import laser_weights, project_cube, scan_axis, white_of
+from hsi_lidar_albedo.method.camera.bands import (
+    laser_weights,
+    median_white,
+    project_cube,
+    scan_axis,
+)
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.settings import Settings
 
@@ -89,7 +94,7 @@ def laser_band_signal(cube: Cube, wavelength_nm: float) -> float:
     The noise is measured on the cube itself, so this holds whatever its units are.
     """
     weights = laser_weights(cube, wavelength_nm)
-    if (np.median(white_of(cube), axis=(0, 1))[weights != 0] <= 0).any():
+    if (median_white(cube)[weights != 0] <= 0).any():
         return 0.0
     step = slice(None, None, max(1, cube.shape[scan_axis(cube)] // 12))
     region = (slice(None), step) if scan_axis(cube) else (step, slice(None))
@@ -103,7 +108,7 @@ def laser_band_signal(cube: Cube, wavelength_nm: float) -> float:
 def require_laser_light(cube: Cube, wavelength_nm: float) -> float:
     """Refuse light that is too weak at the laser's wavelength; else give `laser_band_signal`."""
     snr = laser_band_signal(cube, wavelength_nm)
-    white = np.median(white_of(cube), axis=(0, 1))
+    white = median_white(cube)
     if not white.max() > 0:
         raise InputError(f"the white reference of {cube.name} is no brighter than its dark frame")
     share = white @ laser_weights(cube, wavelength_nm) / white.max()

@@ -9,10 +9,10 @@ import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
 from hsi_lidar_albedo.errors import InputError
-from hsi_lidar_albedo.method.camera.bands import project_cube
+from hsi_lidar_albedo.method.camera.bands import median_white, project_cube
 from hsi_lidar_albedo.method.camera.changes import changed_pixels
 from hsi_lidar_albedo.method.camera.light import has_laser_light, require_laser_light
-from hsi_lidar_albedo.method.camera.mixing import UNMOVED, Term, is_plain, mean_white, mixed, moved
+from hsi_lidar_albedo.method.camera.mixing import UNMOVED, Term, is_plain, mixed, moved
 from hsi_lidar_albedo.method.camera.registration import edge_map, move_px, register
 from hsi_lidar_albedo.method.colour import rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
@@ -137,7 +137,7 @@ def _changes(first: Cube, cube: Cube, place: Array, likeness: float) -> Array:
 
 def _signal(cube: Cube, place: Array) -> Array:
     """A small picture of the counts in the blue, the green and the red."""
-    weights = rgb_weights(cube.wavelength_nm).clip(0) * mean_white(cube)[:, None]
+    weights = rgb_weights(cube.wavelength_nm).clip(0) * median_white(cube)[:, None]
     picture = moved(project_cube(cube, weights).values, place)
     return cv2.resize(picture, (48, 48), interpolation=cv2.INTER_AREA)
 
@@ -147,12 +147,12 @@ def _contained(
 ) -> list[Term]:
     """The brightest capture whose light is part of this one's, with the weight that removes it."""
     cube, found = cubes[number], []
-    white = mean_white(cube)
+    white = median_white(cube)
     for other, part in enumerate(cubes):
         exposure = 1.0
         if cube.integration_ms and part.integration_ms:
             exposure = cube.integration_ms / part.integration_ms
-        rest, strong = white - exposure * mean_white(part), white > 0.02 * white.max()
+        rest, strong = white - exposure * median_white(part), white > 0.02 * white.max()
         darker = signals[number] < (1 - _DRIFT) * exposure * signals[other]
         if (
             rest.sum() > _LEAST_ADDED * white.sum()

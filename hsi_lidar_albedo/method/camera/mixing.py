@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.camera.bands import project_cube, white_of
+from hsi_lidar_albedo.method.camera.bands import median_white, project_cube, white_of
 from hsi_lidar_albedo.method.cube import Cube
 from hsi_lidar_albedo.threads import map_chunks
 
@@ -52,24 +52,21 @@ def spread(flags: Array, from_first: Array) -> Array:
     return np.asarray(moved(flags.astype(np.float32), from_first, cv2.INTER_LINEAR) > 0.1)
 
 
-def mean_white(cube: Cube) -> Array:
-    return np.asarray(np.median(white_of(cube), axis=(0, 1)))
-
-
 def mixed(cubes: Sequence[Cube], terms: Sequence[Term]) -> Cube:
     """Light adds, so a sum of captures is a capture under the sum of their lights."""
     main = cubes[terms[0].capture]
     if is_plain(terms):
         return main
-    whites = [term.weight * mean_white(cubes[term.capture]) for term in terms]
+    medians = [median_white(cubes[term.capture]) for term in terms]
+    whites = [term.weight * median for term, median in zip(terms, medians, strict=True)]
     white = np.sum(whites, axis=0)
     rows, columns, bands = main.shape
     counts, scale = np.empty((rows, bands, columns), np.uint16), _WHITE / white.max()
 
     def fill(part: slice) -> None:
         total = np.full((part.stop - part.start, rows, columns), _ZERO + 0.5, np.float32)
-        for term, own_white in zip(terms, whites, strict=True):
-            planes = _evened(cubes[term.capture], part, scale * own_white[part])
+        for term, median, own_white in zip(terms, medians, whites, strict=True):
+            planes = _evened(cubes[term.capture], part, median, scale * own_white[part])
             for plane, sums in zip(planes, total, strict=True):
                 sums += moved(plane, term.from_first)
         counts[:, part] = total.clip(_MISSING + 1, _CLIPPED - 1, out=total).swapaxes(0, 1)
@@ -89,12 +86,12 @@ def mixed(cubes: Sequence[Cube], terms: Sequence[Term]) -> Cube:
     )
 
 
-def _evened(cube: Cube, bands: slice, white: Array) -> Array:
+def _evened(cube: Cube, bands: slice, median: Array, white: Array) -> Array:
     """(bands, rows, columns): the signal, as if every element of the sensor had this white."""
     own = white_of(cube)[..., bands]
     # In a band without light, the white is noise and says nothing of the elements.
-    typical = np.median(own, axis=(0, 1))
-    strong = typical > 0.02 * mean_white(cube).max()
+    typical = median[bands]
+    strong = typical > 0.02 * median.max()
     gain = white / np.where(strong & (own > 0), own, np.where(typical == 0, np.inf, typical))
     planes = np.array(cube.counts[..., bands].transpose(2, 0, 1), np.float32, order="C")
     planes -= cube.dark[..., bands].transpose(2, 0, 1)

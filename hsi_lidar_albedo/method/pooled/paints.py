@@ -98,8 +98,7 @@ def _sums(
     )
     noise, blur, light = (v[near.first] + v[near.second] for v in (noise, blur, light**2))
     sums = weighted(noise, blur, light_step * np.sqrt(light), 1.0)
-    step = np.abs(differences(shapes.brightness.T, near))
-    step = step.mean(axis=1)
+    step = np.abs(differences(shapes.brightness.T, near)).mean(axis=1)
     change = differences(shapes.place, near)
     step += priors.SAME_BRIGHTNESS * relief.turn
     return groups, np.column_stack(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_lidar_albedo.arrays import Array
-from hsi_lidar_albedo.method.camera.bands import LASER_LINE_NM, anchor_weights, white_of
+from hsi_lidar_albedo.method.camera.bands import LASER_LINE_NM, anchor_weights, median_white
 from hsi_lidar_albedo.method.camera.wavelengths import OXYGEN_NM
 from hsi_lidar_albedo.method.colour import interpolation, rgb_weights
 from hsi_lidar_albedo.method.cube import Cube
@@ -26,7 +26,7 @@ def broad_bands(cube: Cube, laser_nm: float) -> Bands:
     """None of them holds the LiDAR's own light."""
     wavelength_nm, anchor = cube.wavelength_nm, anchor_weights(cube, laser_nm)
     usable = (anchor == 0) & (np.abs(wavelength_nm - laser_nm) > LASER_LINE_NM)
-    usable &= (np.median(white_of(cube), axis=(0, 1)) > 0) & (wavelength_nm < _CENTRES_NM[-1] + 50)
+    usable &= (median_white(cube) > 0) & (wavelength_nm < _CENTRES_NM[-1] + 50)
     nearest = np.abs(wavelength_nm[usable, None] - _CENTRES_NM).argmin(axis=0)
     means = interpolation(wavelength_nm, wavelength_nm[usable][np.unique(nearest)])
     means *= usable[:, None]
